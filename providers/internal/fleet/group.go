@@ -1,0 +1,288 @@
+package fleet
+
+import (
+	"cmp"
+	"maps"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/cyclekit/kit/providers/cloudsim"
+)
+
+// State is where a member is in its life.
+type State int
+
+// The states of a member.
+const (
+	Creating   State = iota // It has no machine, as the launch is failing.
+	Booting                 // Its machine is starting.
+	Serving                 // Its machine is running.
+	Parking                 // It is on its way to Parked.
+	Parked                  // Its machine runs but does not count toward the size.
+	Unparking               // It is on its way back to Serving.
+	Recreating              // Its machine is ending, and another will take its name.
+	Deleting                // Its machine is ending, and it will go too.
+	Gone                    // It has left the group.
+)
+
+// Cause is who made a change.
+type Cause int
+
+// The causes of a change.
+const (
+	API     Cause = iota // A call that the simulator served.
+	Outside              // An autoscaler or a person.
+	Failure              // Bad luck.
+)
+
+// Member is one place in a group.
+type Member struct {
+	Group *Group
+	Name  string
+	Zone  string
+	State State
+	// Serial is unique to each machine, and grows.
+	Serial int
+	// Version is the position in Group.Images of what the machine runs, from 1.
+	Version int
+	// Machine is zero while there is none.
+	Machine     cloudsim.Machine
+	LaunchError string
+
+	// epoch lets a timer see that something else has happened since it was set.
+	epoch int
+}
+
+func (m *Member) counts() bool {
+	return m.State != Parking && m.State != Parked && m.State != Deleting && m.State != Gone
+}
+
+// Bounds are a group's size and the limits on it.
+type Bounds struct{ Size, Min, Max int }
+
+// Event is an entry in a group's history.
+type Event struct {
+	At time.Time
+	// Member is the member that began to terminate, or empty for a failed launch.
+	Member string
+	Cause  Cause
+	// Shrunk is set if the size was lowered together with the termination.
+	Shrunk      bool
+	LaunchError string
+}
+
+// Group is a group of machines that keeps itself at its size.
+type Group struct {
+	ID, Name string
+	Zones    []string
+	// Images are all that were published. The group launches the last.
+	Images      []string
+	LaunchError string
+
+	fleet       *Fleet
+	bounds      Bounds
+	undisturbed int
+	members     map[string]*Member
+	counted     int
+	perZone     map[string]int
+	events      []Event
+	view        view
+}
+
+func newGroup(f *Fleet, id string, zones []string, spec cloudsim.GroupSpec) *Group {
+	g := &Group{
+		ID: id, Name: spec.Name, Zones: zones, Images: []string{spec.Image},
+		fleet:       f,
+		bounds:      Bounds{Size: spec.Size, Max: math.MaxInt32},
+		undisturbed: spec.Size,
+		members:     map[string]*Member{},
+		perZone:     map[string]int{},
+		view:        view{members: map[string]Member{}},
+	}
+	g.record(nil)
+	return g
+}
+
+// Bounds returns the true size and limits.
+func (g *Group) Bounds() Bounds { return g.bounds }
+
+// Member returns the true member of that name, or nil.
+func (g *Group) Member(name string) *Member { return g.members[name] }
+
+// SetLimits changes the limits and leaves the size alone.
+func (g *Group) SetLimits(minSize, maxSize int) {
+	g.bounds.Min, g.bounds.Max = minSize, maxSize
+	g.record(nil)
+}
+
+// Resize changes the size, and the group then launches or terminates to match.
+func (g *Group) Resize(delta int, cause Cause) {
+	g.bounds.Size += delta
+	g.record(nil)
+	g.fleet.after(g.fleet.timing.Transition, func() { g.reconcile(cause) })
+}
+
+// Create adds a member and raises the size. The group chooses a name or a zone
+// that is empty.
+func (g *Group) Create(name, zone string) *Member {
+	g.bounds.Size++
+	m := g.add(name, zone)
+	g.start(m)
+	return m
+}
+
+// Delete terminates a member and lowers the size, even if it did not count.
+func (g *Group) Delete(m *Member, cause Cause) {
+	g.bounds.Size--
+	g.end(m, Deleting, Event{Cause: cause, Shrunk: true})
+	g.Resize(0, cause)
+}
+
+// Terminate ends a member's machine and leaves the size alone.
+func (g *Group) Terminate(m *Member, cause Cause) {
+	if g.fleet.flavor.KeepsNames {
+		g.end(m, Recreating, Event{Cause: cause})
+		return
+	}
+	g.end(m, Deleting, Event{Cause: cause})
+	g.Resize(0, cause)
+}
+
+// Park stops a member counting, and changes the size by delta.
+func (g *Group) Park(m *Member, delta int) {
+	g.bounds.Size += delta
+	m.Machine.Parked = true
+	g.set(m, Parking)
+	g.then(m, g.fleet.timing.Transition, func() { g.set(m, Parked) })
+	g.announce(m)
+	g.Resize(0, API)
+}
+
+// Unpark makes a member count again, and raises the size.
+func (g *Group) Unpark(m *Member) {
+	g.bounds.Size++
+	m.Machine.Parked = false
+	g.set(m, Unparking)
+	g.then(m, g.fleet.timing.Transition, func() { g.set(m, Serving) })
+	g.announce(m)
+}
+
+func (g *Group) reconcile(cause Cause) {
+	for g.counted < g.bounds.Size {
+		if g.LaunchError != "" && !g.fleet.flavor.KeepsNames {
+			g.events = append(g.events, Event{At: g.fleet.now, LaunchError: g.LaunchError})
+			return
+		}
+		g.start(g.add("", ""))
+	}
+	if g.counted <= g.bounds.Size {
+		return
+	}
+	// The oldest go first, which is the worst choice: they are the ones with pods.
+	for _, m := range g.sorted() {
+		if m.counts() && g.counted > g.bounds.Size {
+			g.end(m, Deleting, Event{Cause: cause, Shrunk: true})
+		}
+	}
+}
+
+func (g *Group) sorted() []*Member {
+	return slices.SortedFunc(maps.Values(g.members), func(a, b *Member) int { return cmp.Compare(a.Serial, b.Serial) })
+}
+
+func (g *Group) add(name, zone string) *Member {
+	g.fleet.serial++
+	if name == "" {
+		name = g.fleet.flavor.MemberName(g, g.fleet.serial)
+	}
+	if zone == "" {
+		zone = slices.MinFunc(g.Zones, func(a, b string) int { return cmp.Compare(g.perZone[a], g.perZone[b]) })
+	}
+	m := &Member{Group: g, Name: name, Zone: zone, State: Gone, Serial: g.fleet.serial}
+	g.members[name] = m
+	return m
+}
+
+func (g *Group) start(m *Member) {
+	if m.LaunchError = g.LaunchError; m.LaunchError != "" {
+		m.Version = len(g.Images)
+		g.set(m, Creating)
+		return
+	}
+	g.boot(m, g.fleet.timing.Boot)
+}
+
+func (g *Group) boot(m *Member, takes time.Duration) {
+	m.Version = len(g.Images)
+	m.Machine = cloudsim.Machine{Group: g.ID, Zone: m.Zone, Image: g.Images[m.Version-1], Phase: cloudsim.Booting}
+	m.Machine.ID, m.Machine.ProviderID, m.Machine.NodeName = g.fleet.flavor.Identify(g, m)
+	g.fleet.machines[m.Machine.ID] = m
+	g.set(m, Booting)
+	g.announce(m)
+	g.then(m, takes, func() {
+		m.Machine.Phase = cloudsim.Running
+		g.set(m, Serving)
+		g.announce(m)
+	})
+}
+
+// end takes a member through Deleting or Recreating.
+func (g *Group) end(m *Member, how State, event Event) {
+	if m.State == Deleting || m.State == Gone || m.State == how {
+		return
+	}
+	event.At, event.Member = g.fleet.now, m.Name
+	g.events = append(g.events, event)
+	if m.Machine.ID != "" && m.Machine.Phase != cloudsim.Terminating {
+		m.Machine.Phase, m.Machine.EndedByProvider = cloudsim.Terminating, event.Cause == API
+		g.announce(m)
+	}
+	g.set(m, how)
+	g.then(m, g.fleet.timing.Transition, func() {
+		if m.Machine.ID != "" {
+			m.Machine.Phase = cloudsim.Terminated
+			g.announce(m)
+			delete(g.fleet.machines, m.Machine.ID)
+			m.Machine = cloudsim.Machine{}
+		}
+		if how == Deleting {
+			delete(g.members, m.Name)
+			g.set(m, Gone)
+			return
+		}
+		g.fleet.serial++
+		m.Serial = g.fleet.serial
+		g.start(m)
+	})
+}
+
+// then runs fn after d, unless the member's state changes first.
+func (g *Group) then(m *Member, d time.Duration, fn func()) {
+	epoch := m.epoch
+	g.fleet.after(d, func() {
+		if m.epoch == epoch {
+			fn()
+		}
+	})
+}
+
+func (g *Group) set(m *Member, state State) {
+	tally := func(n int) {
+		if m.counts() {
+			g.counted += n
+			g.perZone[m.Zone] += n
+		}
+	}
+	tally(-1)
+	m.State = state
+	m.epoch++
+	tally(1)
+	g.record(m)
+}
+
+func (g *Group) announce(m *Member) {
+	for _, watcher := range g.fleet.watchers {
+		(*watcher)(m.Machine)
+	}
+}
