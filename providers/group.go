@@ -1,0 +1,63 @@
+package providers
+
+import "encoding/json"
+
+// Group is one read of a cloud's group of machines.
+type Group struct {
+	// ID is the same for every spelling of the group's name, and is itself a
+	// name that ReadGroup accepts.
+	ID string
+	// Size is how many machines the cloud aims to keep in service.
+	Size int
+	// Zones are where the group can launch machines.
+	Zones []string
+	// Members are the group's machines by their ID. A machine that has been
+	// terminated is not among them.
+	Members map[string]Member
+
+	// SurgeBlockers and ReplaceBlockers say why the goals [Surge] and [Replace]
+	// must not be started on this group, and which setting to change.
+	SurgeBlockers, ReplaceBlockers []string
+	// Warnings name settings that make a cycle riskier without ruling it out.
+	Warnings []string
+
+	// Data carries what else the provider's steps need from this read.
+	Data json.RawMessage
+}
+
+// Member is one machine of a group.
+type Member struct {
+	// ID names the member within its group.
+	ID string
+	// Incarnation tells apart machines that had the same ID in turn. It is empty
+	// where IDs are never reused, and while the machine does not exist yet.
+	Incarnation string
+	// ProviderID is the canonical spec.providerID of the machine's Node. It may
+	// be empty while the member is Pending.
+	ProviderID string
+	// Zone may be empty while the member is Pending.
+	Zone string
+	// State is where the machine is in its life.
+	State MemberState
+	// CloudState is the same in the cloud's own words.
+	CloudState string
+	// Drift says how the machine differs from one that the group would launch
+	// now. It is empty for an up-to-date machine.
+	Drift string
+	// LaunchError is the cloud's reason for not having created the machine yet.
+	LaunchError string
+}
+
+// MemberState is where a machine is in its life.
+type MemberState string
+
+const (
+	// Pending machines count toward the group's size but do not serve yet.
+	Pending MemberState = "Pending"
+	// InService machines are running and count toward the group's size.
+	InService MemberState = "InService"
+	// Parked machines still exist but do not count toward the group's size.
+	Parked MemberState = "Parked"
+	// Leaving machines are being terminated.
+	Leaving MemberState = "Leaving"
+)
