@@ -1,0 +1,94 @@
+package drain
+
+import (
+	"context"
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/intstr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+type budget struct {
+	*policyv1.PodDisruptionBudget
+	selector labels.Selector
+}
+
+func (b *budget) String() string { return b.Namespace + "/" + b.Name }
+
+// budgets reads each namespace's disruption budgets once.
+type budgets struct {
+	reader      client.Reader
+	byNamespace map[string][]*budget
+}
+
+func (d *Drainer) budgets() *budgets {
+	return &budgets{reader: d.client, byNamespace: map[string][]*budget{}}
+}
+
+func (bs *budgets) covering(ctx context.Context, pod *corev1.Pod) ([]*budget, error) {
+	all, read := bs.byNamespace[pod.Namespace]
+	if !read {
+		var list policyv1.PodDisruptionBudgetList
+		if err := bs.reader.List(ctx, &list, client.InNamespace(pod.Namespace)); err != nil {
+			return nil, fmt.Errorf("listing the disruption budgets in %q: %w", pod.Namespace, err)
+		}
+		for i := range list.Items {
+			// The API server too lets an invalid selector match nothing.
+			if selector, err := metav1.LabelSelectorAsSelector(list.Items[i].Spec.Selector); err == nil {
+				all = append(all, &budget{&list.Items[i], selector})
+			}
+		}
+		bs.byNamespace[pod.Namespace] = all
+	}
+	var matching []*budget
+	for _, b := range all {
+		if b.selector.Matches(labels.Set(pod.Labels)) {
+			matching = append(matching, b)
+		}
+	}
+	return matching, nil
+}
+
+// exempts reports whether pod can be evicted without using up a disruption.
+func (b *budget) exempts(pod *corev1.Pod) bool {
+	if pod.Status.Phase == corev1.PodPending {
+		return true
+	}
+	if Ready(pod) {
+		return false
+	}
+	policy := b.Spec.UnhealthyPodEvictionPolicy
+	return policy != nil && *policy == policyv1.AlwaysAllow ||
+		b.Status.DesiredHealthy > 0 && b.Status.CurrentHealthy >= b.Status.DesiredHealthy
+}
+
+// take uses up a disruption of this copy of the budget. Only the API server's
+// answer counts; this spares it requests that it would refuse.
+func (b *budget) take(pod *corev1.Pod) bool {
+	if b.exempts(pod) {
+		return true
+	}
+	if b.Status.ObservedGeneration < b.Generation || b.Status.DisruptionsAllowed <= 0 {
+		return false
+	}
+	b.Status.DisruptionsAllowed--
+	return true
+}
+
+// neverAllows reports whether the budget would refuse even with every pod healthy.
+func (b *budget) neverAllows() bool {
+	expected := int(b.Status.ExpectedPods)
+	if b.Spec.MaxUnavailable != nil {
+		n, err := intstr.GetScaledValueFromIntOrPercent(b.Spec.MaxUnavailable, max(expected, 1), true)
+		return err == nil && n == 0
+	}
+	if b.Spec.MinAvailable == nil || expected == 0 {
+		return false
+	}
+	n, err := intstr.GetScaledValueFromIntOrPercent(b.Spec.MinAvailable, expected, true)
+	return err == nil && n >= expected
+}

@@ -1,0 +1,81 @@
+package drain
+
+import (
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// criticalPriority is that of system-cluster-critical, the lower of the two
+// built-in classes.
+const criticalPriority = 2_000_000_000
+
+// Movable reports whether a drain has to remove pod: whether it is unfinished and
+// neither a DaemonSet's nor a mirror of a static pod.
+func Movable(pod *corev1.Pod) bool {
+	if _, mirror := pod.Annotations[corev1.MirrorPodAnnotationKey]; mirror || finished(pod) {
+		return false
+	}
+	owner := metav1.GetControllerOfNoCopy(pod)
+	return owner == nil || owner.Kind != "DaemonSet"
+}
+
+// Ready reports whether pod is Ready and not being deleted.
+func Ready(pod *corev1.Pod) bool {
+	c := readyCondition(pod)
+	return c != nil && c.Status == corev1.ConditionTrue && pod.DeletionTimestamp == nil
+}
+
+func finished(pod *corev1.Pod) bool {
+	return pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
+}
+
+func readyCondition(pod *corev1.Pod) *corev1.PodCondition {
+	for i := range pod.Status.Conditions {
+		if pod.Status.Conditions[i].Type == corev1.PodReady {
+			return &pod.Status.Conditions[i]
+		}
+	}
+	return nil
+}
+
+func unreadyFor(pod *corev1.Pod) time.Duration {
+	if Ready(pod) {
+		return 0
+	}
+	if c := readyCondition(pod); c != nil && !c.LastTransitionTime.IsZero() {
+		return time.Since(c.LastTransitionTime.Time)
+	}
+	return time.Since(pod.CreationTimestamp.Time)
+}
+
+func critical(pod *corev1.Pod) bool {
+	return pod.Spec.Priority != nil && *pod.Spec.Priority >= criticalPriority ||
+		pod.Spec.PriorityClassName == "system-cluster-critical" || pod.Spec.PriorityClassName == "system-node-critical"
+}
+
+// protection returns the annotation that protects pod, or "".
+func protection(pod *corev1.Pod) string {
+	for _, key := range [...]string{
+		"cyclekit.dev/do-not-disrupt", "cyclops.atlassian.com/do-not-disrupt", "karpenter.sh/do-not-disrupt",
+	} {
+		if pod.Annotations[key] == "true" {
+			return key
+		}
+	}
+	return ""
+}
+
+// awaited reports whether pod is to be left to finish by itself.
+func (s *settings) awaited(pod *corev1.Pod) bool {
+	return s.waitProtected && !s.force && protection(pod) != "" && (s.skipWait == nil || !s.skipWait(pod))
+}
+
+// present reports whether pod still stands in the drain's way.
+func (s *settings) present(pod *corev1.Pod) bool {
+	stuck := s.stuckAfter != nil && pod.DeletionTimestamp != nil && time.Since(pod.DeletionTimestamp.Time) >= *s.stuckAfter
+	return Movable(pod) && !stuck
+}
+
+func podName(pod *corev1.Pod) string { return pod.Namespace + "/" + pod.Name }
