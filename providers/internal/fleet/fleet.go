@@ -111,6 +111,9 @@ func (f *Fleet) Group(id string) *Group { return f.groups[id] }
 // Member returns the member that runs a machine, or nil. It needs the lock held.
 func (f *Fleet) Member(machineID string) *Member { return f.machines[machineID] }
 
+// Later runs fn with the lock held after one transition. It needs the lock held.
+func (f *Fleet) Later(fn func()) { f.after(f.timing.Transition, fn) }
+
 // after runs fn with the lock held once d has passed, and at once if d is zero.
 func (f *Fleet) after(d time.Duration, fn func()) {
 	if d <= 0 {
@@ -233,7 +236,7 @@ func (f *Fleet) Kill(machineID string) {
 func (f *Fleet) FailLaunches(group, reason string) {
 	f.Edit(group, func(g *Group) {
 		g.LaunchError = reason
-		for _, m := range g.sorted() {
+		for _, m := range g.Members() {
 			if m.State == Creating {
 				g.start(m)
 			}

@@ -61,13 +61,25 @@ func (m *Member) counts() bool {
 // Bounds are a group's size and the limits on it.
 type Bounds struct{ Size, Min, Max int }
 
+// EventKind is what happened to a member.
+type EventKind int
+
+// The kinds of event.
+const (
+	Ended EventKind = iota
+	Launched
+	LaunchFailed
+	WasParked
+	WasUnparked
+)
+
 // Event is an entry in a group's history.
 type Event struct {
-	At time.Time
-	// Member is the member that began to terminate, or empty for a failed launch.
+	Kind   EventKind
+	At     time.Time
 	Member string
 	Cause  Cause
-	// Shrunk is set if the size was lowered together with the termination.
+	// Shrunk is set if the size was lowered along with it.
 	Shrunk      bool
 	LaunchError string
 }
@@ -106,6 +118,11 @@ func newGroup(f *Fleet, id string, zones []string, spec cloudsim.GroupSpec) *Gro
 
 // Bounds returns the true size and limits.
 func (g *Group) Bounds() Bounds { return g.bounds }
+
+// Members returns the true members, oldest first.
+func (g *Group) Members() []*Member {
+	return slices.SortedFunc(maps.Values(g.members), func(a, b *Member) int { return cmp.Compare(a.Serial, b.Serial) })
+}
 
 // Member returns the true member of that name, or nil.
 func (g *Group) Member(name string) *Member { return g.members[name] }
@@ -152,6 +169,7 @@ func (g *Group) Terminate(m *Member, cause Cause) {
 // Park stops a member counting, and changes the size by delta.
 func (g *Group) Park(m *Member, delta int) {
 	g.bounds.Size += delta
+	g.events = append(g.events, Event{Kind: WasParked, At: g.fleet.now, Member: m.Name, Shrunk: delta < 0})
 	m.Machine.Parked = true
 	g.set(m, Parking)
 	g.then(m, g.fleet.timing.Transition, func() { g.set(m, Parked) })
@@ -162,6 +180,7 @@ func (g *Group) Park(m *Member, delta int) {
 // Unpark makes a member count again, and raises the size.
 func (g *Group) Unpark(m *Member) {
 	g.bounds.Size++
+	g.events = append(g.events, Event{Kind: WasUnparked, At: g.fleet.now, Member: m.Name})
 	m.Machine.Parked = false
 	g.set(m, Unparking)
 	g.then(m, g.fleet.timing.Transition, func() { g.set(m, Serving) })
@@ -171,7 +190,7 @@ func (g *Group) Unpark(m *Member) {
 func (g *Group) reconcile(cause Cause) {
 	for g.counted < g.bounds.Size {
 		if g.LaunchError != "" && !g.fleet.flavor.KeepsNames {
-			g.events = append(g.events, Event{At: g.fleet.now, LaunchError: g.LaunchError})
+			g.events = append(g.events, Event{Kind: LaunchFailed, At: g.fleet.now, LaunchError: g.LaunchError})
 			return
 		}
 		g.start(g.add("", ""))
@@ -180,15 +199,11 @@ func (g *Group) reconcile(cause Cause) {
 		return
 	}
 	// The oldest go first, which is the worst choice: they are the ones with pods.
-	for _, m := range g.sorted() {
+	for _, m := range g.Members() {
 		if m.counts() && g.counted > g.bounds.Size {
 			g.end(m, Deleting, Event{Cause: cause, Shrunk: true})
 		}
 	}
-}
-
-func (g *Group) sorted() []*Member {
-	return slices.SortedFunc(maps.Values(g.members), func(a, b *Member) int { return cmp.Compare(a.Serial, b.Serial) })
 }
 
 func (g *Group) add(name, zone string) *Member {
@@ -210,6 +225,7 @@ func (g *Group) start(m *Member) {
 		g.set(m, Creating)
 		return
 	}
+	g.events = append(g.events, Event{Kind: Launched, At: g.fleet.now, Member: m.Name})
 	g.boot(m, g.fleet.timing.Boot)
 }
 

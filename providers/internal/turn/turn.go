@@ -19,6 +19,8 @@ const (
 	// doubt is the pause before a call of unknown outcome is sent again. It gives
 	// reads a chance to settle the matter.
 	doubt = 2 * time.Second
+	// CallTimeout bounds every call to a cloud.
+	CallTimeout = 20 * time.Second
 )
 
 // Call is what is known about one mutation.
@@ -37,7 +39,13 @@ type Call struct {
 func (c Call) MayHaveLanded() bool { return c.Open > 0 }
 
 // MayBeUnseen reports whether it can have taken effect without reads showing it yet.
-func (c Call) MayBeUnseen() bool { return c.Open > 0 && time.Since(c.At) < Lag }
+// One that the cloud acknowledged is bound to show, so it gets much longer.
+func (c Call) MayBeUnseen() bool {
+	if c.Accepted {
+		return time.Since(c.At) < 6*Lag
+	}
+	return c.Open > 0 && time.Since(c.At) < Lag
+}
 
 // Journal is the content of a State.
 type Journal[R any] struct {
@@ -115,6 +123,13 @@ func (t *Turn[R]) Wait(format string, args ...any) (providers.Result, error) {
 	return t.result(providers.Result{Next: providers.Wait, Message: fmt.Sprintf(format, args...)}, nil)
 }
 
+// WaitUntil asks for a step at the given time.
+func (t *Turn[R]) WaitUntil(when time.Time, format string, args ...any) (providers.Result, error) {
+	result, err := t.Wait(format, args...)
+	result.RetryAfter = max(time.Until(when), 0)
+	return result, err
+}
+
 // Fail returns err together with the State.
 func (t *Turn[R]) Fail(err error) (providers.Result, error) {
 	return t.result(providers.Result{}, err)
@@ -167,6 +182,24 @@ func (t *Turn[R]) Mutate(intent string, send func() error) (providers.Result, er
 
 // Permits reports whether Mutate would send the mutation now.
 func (t *Turn[R]) Permits(intent string) bool { return t.permitted == intent }
+
+// Due paces a look at the cloud: it reports whether interval has passed since
+// last, and if so sets last to now.
+func Due(last *time.Time, interval time.Duration) bool {
+	if time.Since(*last) < interval {
+		return false
+	}
+	*last = time.Now().UTC()
+	return true
+}
+
+// Age is the time since first, which it sets to now if it is zero.
+func Age(first *time.Time) time.Duration {
+	if first.IsZero() {
+		*first = time.Now().UTC()
+	}
+	return time.Since(*first)
+}
 
 func (t *Turn[R]) result(r providers.Result, err error) (providers.Result, error) {
 	state, marshalErr := json.Marshal(t.Journal)

@@ -1,0 +1,134 @@
+package aws
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	awssdk "github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
+	"github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
+	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
+
+	"github.com/cyclekit/kit/providers/internal/turn"
+)
+
+// Scaling activities are free text, so they are read only when the members'
+// states do not tell the story, and text that is not recognised decides nothing.
+
+const (
+	lookInterval  = 2 * time.Second
+	activityPages = 10
+)
+
+// scanActivities visits the group's activities, newest first, until visit
+// returns false.
+func (m move) scanActivities(ctx context.Context, pages int, visit func(types.Activity) bool) error {
+	in := &autoscaling.DescribeScalingActivitiesInput{AutoScalingGroupName: &m.Group.ID, MaxRecords: awssdk.Int32(100)}
+	for range pages {
+		out, err := invoke(ctx, m.provider.autoscaling.DescribeScalingActivities, in)
+		if err != nil {
+			return err
+		}
+		for _, activity := range out.Activities {
+			if !visit(activity) {
+				return nil
+			}
+		}
+		if in.NextToken = out.NextToken; awssdk.ToString(in.NextToken) == "" {
+			break
+		}
+	}
+	return nil
+}
+
+// launchError returns the reason if the group's latest launch failed, and did so lately.
+func (m move) launchError(ctx context.Context) (reason string, err error) {
+	err = m.scanActivities(ctx, 1, func(a types.Activity) bool {
+		if !strings.HasPrefix(awssdk.ToString(a.Description), "Launching") {
+			return true
+		}
+		if a.StatusCode == types.ScalingActivityStatusCodeFailed && time.Since(awssdk.ToTime(a.StartTime)) < time.Hour {
+			reason = awssdk.ToString(a.StatusMessage)
+		}
+		return false
+	})
+	return reason, err
+}
+
+// fate is what became of the place of an instance that left its group.
+type fate int
+
+const (
+	undecided   fate = iota // The activities may not show it yet.
+	shrunk                  // The place went with the instance.
+	refilled                // The group launches another into it.
+	unexplained             // The activities do not say.
+)
+
+func (m move) fateOf(ctx context.Context, id string) (fate, error) {
+	waited := m.waited("fate of " + id)
+	if !turn.Due(&m.Record.Looked, lookInterval) {
+		return undecided, nil
+	}
+	found := undecided
+	err := m.scanActivities(ctx, activityPages, func(a types.Activity) bool {
+		description, cause := awssdk.ToString(a.Description), awssdk.ToString(a.Cause)
+		switch {
+		case !strings.Contains(description, id):
+		case strings.HasPrefix(description, "Launching"), strings.Contains(cause, "moved out of standby"):
+			return false // Anything earlier is from before the instance had this place.
+		case strings.Contains(cause, "shrinking the capacity"):
+			found = shrunk
+			return false
+		case strings.Contains(cause, "taken out of service"), strings.HasPrefix(description, "Detaching"):
+			found = refilled
+		}
+		return true
+	})
+	if err != nil {
+		return undecided, err
+	}
+	if found == undecided && waited > turn.Lag {
+		return unexplained, nil
+	}
+	return found, nil
+}
+
+// traceReplacement finds out what became of a replacement that is missing or
+// leaving. It leaves the record alone while that is not known.
+func (m move) traceReplacement(ctx context.Context) error {
+	r := &m.Record
+	if !r.Seen && time.Since(launchCall(m.Journal).At) < turn.Lag {
+		return nil
+	}
+	found, err := m.fateOf(ctx, r.New)
+	if err != nil || found == undecided {
+		return err
+	}
+	if found == unexplained && !r.Seen {
+		instances, err := m.provider.findInstances(ctx, "instance-id", r.New)
+		if err != nil || slices.ContainsFunc(instances, alive) {
+			return err
+		}
+	}
+	delete(r.Since, "fate of "+r.New)
+	r.New, r.Seen, m.Replacement = "", false, ""
+	r.Released, r.Vacant = found == shrunk, found != shrunk
+	return nil
+}
+
+func alive(instance ec2types.Instance) bool {
+	return instance.State == nil || instance.State.Name != ec2types.InstanceStateNameTerminated
+}
+
+// leftStandby reports whether the old instance's last move was out of standby.
+func (m move) leftStandby(ctx context.Context) (left bool, err error) {
+	err = m.scanActivities(ctx, activityPages, func(a types.Activity) bool {
+		cause := awssdk.ToString(a.Cause)
+		left = strings.Contains(cause, m.Old.ID+" was moved out of standby")
+		return !left && !strings.Contains(cause, m.Old.ID+" was moved to standby")
+	})
+	return left, err
+}

@@ -1,0 +1,95 @@
+package aws
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws/retry"
+	"github.com/aws/smithy-go"
+	smithyhttp "github.com/aws/smithy-go/transport/http"
+
+	"github.com/cyclekit/kit/providers"
+	"github.com/cyclekit/kit/providers/internal/turn"
+)
+
+// refusal is an answer from AWS, without the SDK's request IDs and attempt counts.
+type refusal struct{ code, message string }
+
+func (r *refusal) Error() string { return r.code + ": " + r.message }
+
+func refusalCode(err error) string {
+	if r, ok := errors.AsType[*refusal](err); ok {
+		return r.code
+	}
+	return ""
+}
+
+// invoke makes one SDK call under a time limit, and gives its error a kind.
+func invoke[In, Out, Opt any](ctx context.Context, op func(context.Context, In, ...Opt) (Out, error), in In) (Out, error) {
+	ctx, cancel := context.WithTimeout(ctx, turn.CallTimeout)
+	defer cancel()
+	out, err := op(ctx, in)
+	if err != nil {
+		return out, classify(err)
+	}
+	return out, nil
+}
+
+func classify(err error) error {
+	op := "AWS"
+	if e, ok := errors.AsType[*smithy.OperationError](err); ok {
+		op, err = e.OperationName, e.Err
+	}
+	if api, ok := errors.AsType[smithy.APIError](err); ok {
+		answer := &refusal{api.ErrorCode(), api.ErrorMessage()}
+		if kind := kindOfCode(answer); kind != "" {
+			return providers.Errorf(kind, "%s: %w", op, answer)
+		}
+		if e, ok := errors.AsType[*smithyhttp.ResponseError](err); ok && e.HTTPStatusCode() == http.StatusTooManyRequests {
+			return providers.Errorf(providers.Throttled, "%s: %w", op, answer)
+		}
+		err = answer
+	} else if strings.Contains(err.Error(), "get identity:") {
+		// The SDK has no type for this. Its text is left out, because it can quote
+		// the output of a credential process.
+		if _, passing := errors.AsType[net.Error](err); passing || errors.Is(err, context.Canceled) {
+			return fmt.Errorf("%s: the source of AWS credentials did not answer", op)
+		}
+		return providers.Errorf(providers.Denied, "%s: no usable AWS credentials were found", op)
+	}
+	if strings.HasPrefix(op, "Describe") {
+		return fmt.Errorf("%s: %w", op, err)
+	}
+	// Even a ValidationError can be the answer to the second delivery of a call
+	// whose first took effect.
+	return providers.Errorf(providers.OutcomeUnknown, "%s: %w", op, err)
+}
+
+// kindOfCode also blanks messages that can quote the signed request.
+func kindOfCode(r *refusal) providers.Kind {
+	if _, throttled := retry.DefaultThrottleErrorCodes[r.code]; throttled {
+		return providers.Throttled
+	}
+	switch r.code {
+	case "ResourceContention", "ScalingActivityInProgress":
+		return providers.Throttled
+	case "AccessDenied", "AccessDeniedException", "UnauthorizedOperation", "OptInRequired":
+		return providers.Denied
+	case "AuthFailure", "InvalidClientTokenId", "SignatureDoesNotMatch", "IncompleteSignature",
+		"MissingAuthenticationToken", "UnrecognizedClientException", "InvalidIdentityToken":
+		r.message = "AWS does not accept these credentials"
+		return providers.Denied
+	case "ExpiredToken", "ExpiredTokenException", "RequestExpired":
+		r.message = "the AWS credentials have expired, or the clock is wrong"
+		return providers.Denied
+	case "InsufficientInstanceCapacity", "InstanceLimitExceeded", "VcpuLimitExceeded", "LimitExceeded":
+		return providers.NoCapacity
+	case "UnsupportedOperation", "IdempotentParameterMismatch":
+		return providers.Blocked
+	}
+	return ""
+}

@@ -1,0 +1,207 @@
+package aws
+
+import (
+	"context"
+	"encoding/json"
+	"iter"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
+	"github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
+
+	"github.com/cyclekit/kit/providers"
+	"github.com/cyclekit/kit/providers/internal/turn"
+)
+
+const providerName = "aws"
+
+type mechanism string
+
+const (
+	byStandby     mechanism = "standby"
+	byLaunch      mechanism = "launch"
+	byTermination mechanism = "terminate"
+)
+
+// record is the State of one replacement.
+//
+// A surge holds one extra place in the group. Exactly one thing gives it back:
+// the end of the old instance while it is on standby, or one decrement of the
+// desired capacity. Where it can, a decrement rides on EnterStandby, which AWS
+// accepts only once, and the termination that follows carries none.
+type record struct {
+	Mechanism mechanism `json:"mechanism,omitempty"`
+	// Token makes a repeated LaunchInstances return the first one's answer.
+	Token *launchToken `json:"token,omitempty"`
+	// LaunchError is why the last launch failed, and RetryAt is when to try again.
+	LaunchError string    `json:"launchError,omitempty"`
+	RetryAt     time.Time `json:"retryAt,omitzero"`
+
+	// New is the replacement. Seen is set once a read has listed it.
+	New  string `json:"new,omitempty"`
+	Seen bool   `json:"seen,omitempty"`
+	// Vacant is set while the group owes this replacement an instance.
+	Vacant bool `json:"vacant,omitempty"`
+	// Parked and Unparked are set once the old instance was seen to enter
+	// standby, and to leave it again.
+	Parked   bool `json:"parked,omitempty"`
+	Unparked bool `json:"unparked,omitempty"`
+	// Surplus is the instance that Retire removes along with the extra place: the
+	// old one, or whichever the group launched when that one died.
+	Surplus  string `json:"surplus,omitempty"`
+	Retiring bool   `json:"retiring,omitempty"`
+	// Released is set once the extra place is known to be gone.
+	Released bool `json:"released,omitempty"`
+
+	// Raised and Lowering are changes to the group's own numbers.
+	Raised   *raise `json:"raised,omitempty"`
+	Lowering *lower `json:"lowering,omitempty"`
+
+	// Since holds when each long wait began, and Looked paces reads of activities.
+	Since  map[string]time.Time `json:"since,omitempty"`
+	Looked time.Time            `json:"looked,omitzero"`
+}
+
+// move is one step of one replacement.
+type move struct {
+	*turn.Turn[record]
+	provider *Provider
+	facts    facts
+}
+
+// Step implements [providers.CloudProvider].
+func (p *Provider) Step(ctx context.Context, step providers.Step) (providers.Result, error) {
+	t, err := turn.Begin[record](providerName, step)
+	if err != nil {
+		return providers.Result{}, err
+	}
+	switch t.Record.Mechanism {
+	case "", byStandby, byLaunch, byTermination:
+	default:
+		return providers.Result{}, providers.Errorf(providers.Blocked, "the saved state names an unknown mechanism %q", t.Record.Mechanism)
+	}
+	m := move{Turn: t, provider: p}
+	if err := json.Unmarshal(step.Group.Data, &m.facts); err != nil {
+		return providers.Result{}, providers.Errorf(providers.Blocked, "group %q was not read by the AWS provider: %w", step.Group.ID, err)
+	}
+	m.observe()
+
+	switch step.Goal {
+	case providers.Surge:
+		return m.surge(ctx)
+	case providers.Retire:
+		return m.retire(ctx)
+	case providers.Replace:
+		return m.replace(ctx)
+	case providers.RollBack:
+		return m.rollBack(ctx)
+	default:
+		return m.keepBoth(ctx)
+	}
+}
+
+// observe records what the read shows.
+func (m move) observe() {
+	r := &m.Record
+	if old := m.Group.Members[m.Old.ID]; r.Mechanism == byStandby {
+		r.Parked = r.Parked || old.State == providers.Parked && m.Calls[park(old.ID)].MayHaveLanded()
+		// Only an exit of our own is taken on one read's word, in case that read is
+		// older than the last.
+		r.Unparked = r.Unparked || r.Parked && counts(old) &&
+			(m.Calls[unpark(old.ID)].MayHaveLanded() || time.Since(m.Calls[park(old.ID)].At) > turn.Lag)
+	}
+	member, listed := m.Group.Members[r.New]
+	r.Seen = r.Seen || listed
+	if listed && member.State != providers.Leaving || !r.Seen {
+		m.Replacement = r.New
+	}
+}
+
+// The intents. They key the saved calls, so their wording must not change.
+
+func park(id string) string      { return "move " + id + " to standby" }
+func unpark(id string) string    { return "move " + id + " out of standby" }
+func release(id string) string   { return "move " + id + " to standby and lower the capacity" }
+func terminate(id string) string { return "terminate " + id }
+func discard(id string) string   { return "terminate " + id + " and lower the capacity" }
+
+// attempt makes a mutation that AWS checks against the group's true state. A
+// refusal then means that our read is behind, and the next will tell more.
+func (m move) attempt(intent string, send func() error) (providers.Result, error) {
+	result, err := m.Mutate(intent, send)
+	if refusalCode(err) == "ValidationError" {
+		return m.Wait("%v", err)
+	}
+	return result, err
+}
+
+func (m move) enterStandby(ctx context.Context, intent, id string, decrement bool) (providers.Result, error) {
+	return m.attempt(intent, func() error {
+		_, err := invoke(ctx, m.provider.autoscaling.EnterStandby, &autoscaling.EnterStandbyInput{
+			AutoScalingGroupName: &m.Group.ID, InstanceIds: []string{id}, ShouldDecrementDesiredCapacity: &decrement,
+		})
+		return err
+	})
+}
+
+func (m move) terminate(ctx context.Context, intent, id string, decrement bool) (providers.Result, error) {
+	return m.attempt(intent, func() error {
+		_, err := invoke(ctx, m.provider.autoscaling.TerminateInstanceInAutoScalingGroup,
+			&autoscaling.TerminateInstanceInAutoScalingGroupInput{InstanceId: &id, ShouldDecrementDesiredCapacity: &decrement})
+		return err
+	})
+}
+
+// finishOff ends an instance without touching the desired capacity.
+func (m move) finishOff(ctx context.Context, member providers.Member) (providers.Result, error) {
+	if member.State == providers.Leaving || is(member, types.LifecycleStateEnteringStandby) {
+		return m.awaitState(member)
+	}
+	return m.terminate(ctx, terminate(member.ID), member.ID, false)
+}
+
+func (m move) awaitState(member providers.Member) (providers.Result, error) {
+	if is(member, types.LifecycleStateTerminatingRetained) {
+		return m.Fail(providers.Errorf(providers.Blocked,
+			"the group retains %s because its termination hook was abandoned: terminate it by hand", member.ID))
+	}
+	return m.Wait("%s is %s", member.ID, member.CloudState)
+}
+
+func is(member providers.Member, state types.LifecycleState) bool {
+	return member.CloudState == string(state)
+}
+
+// waited returns how long the named wait has lasted, and starts it if need be.
+func (m move) waited(what string) time.Duration {
+	if m.Record.Since == nil {
+		m.Record.Since = map[string]time.Time{}
+	}
+	since := m.Record.Since[what]
+	age := turn.Age(&since)
+	m.Record.Since[what] = since
+	return age
+}
+
+type journal = turn.Journal[record]
+
+// peers yields the other replacements whose State can be read. One that cannot
+// be read is blocked, and changes nothing.
+func (m move) peers() iter.Seq2[providers.Peer, journal] {
+	return func(yield func(providers.Peer, journal) bool) {
+		for _, peer := range m.Peers {
+			if j, err := turn.Open[record](providerName, peer.State); err == nil && !yield(peer, j) {
+				return
+			}
+		}
+	}
+}
+
+func (m move) anyPeer(test func(providers.Peer, journal) bool) bool {
+	for peer, j := range m.peers() {
+		if test(peer, j) {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,115 @@
+package aws
+
+import (
+	"context"
+	"strings"
+
+	"github.com/cyclekit/kit/providers"
+)
+
+func (m move) surge(ctx context.Context) (providers.Result, error) {
+	r := &m.Record
+	if r.Released {
+		// Someone removed the replacement together with its place. Go back to the
+		// start, and surge again.
+		if result, err := m.rollBack(ctx); err != nil || result.Next != providers.Done {
+			return result, err
+		}
+		*r = record{}
+		clear(m.Calls)
+	}
+	if r.New != "" {
+		return m.awaitReplacement(ctx)
+	}
+	if !m.started() {
+		old, listed := m.Group.Members[m.Old.ID]
+		switch {
+		case len(m.Group.SurgeBlockers) > 0:
+			return m.Fail(providers.Errorf(providers.Blocked, "%s", strings.Join(m.Group.SurgeBlockers, "; ")))
+		case !listed:
+			return m.Wait("%s is no longer in the group", m.Old.ID)
+		case old.State == providers.Parked:
+			return m.Fail(providers.Errorf(providers.Blocked, "someone else has put %s on standby: return it to service first", old.ID))
+		case old.State != providers.InService:
+			return m.awaitState(old)
+		}
+		r.Mechanism, r.Vacant = byStandby, true
+		if m.facts.Launch && (m.Group.Size < m.facts.Max || !m.provider.settings.standbyFallback) {
+			r.Mechanism, r.Vacant = byLaunch, false
+		}
+	}
+	switch old := m.Group.Members[m.Old.ID]; {
+	case r.Mechanism == byLaunch && !r.Vacant:
+		return m.launch(ctx)
+	case r.Mechanism == byStandby && !r.Parked && counts(old):
+		return m.enterStandby(ctx, park(old.ID), old.ID, false)
+	default:
+		return m.awaitReplacement(ctx)
+	}
+}
+
+// started reports whether a surge may have changed anything.
+func (m move) started() bool {
+	return m.Calls[park(m.Old.ID)].MayHaveLanded() || launchCall(m.Journal).MayHaveLanded()
+}
+
+func (m move) replace(ctx context.Context) (providers.Result, error) {
+	r := &m.Record
+	old, listed := m.Group.Members[m.Old.ID]
+	ours := m.Calls[terminate(m.Old.ID)].MayHaveLanded()
+	switch {
+	case !ours && r.Mechanism == "" && len(m.Group.ReplaceBlockers) > 0:
+		return m.Fail(providers.Errorf(providers.Blocked, "%s", strings.Join(m.Group.ReplaceBlockers, "; ")))
+	case old.State == providers.Parked:
+		// It has no place, so the group will launch nothing for it.
+		r.Mechanism, r.Vacant, r.Released = byTermination, false, true
+		return m.finishOff(ctx, old)
+	case counts(old):
+		r.Mechanism, r.Vacant = byTermination, true
+		return m.finishOff(ctx, old)
+	case !ours && r.New == "" && !r.Released && !r.Vacant:
+		fate, err := m.fateOf(ctx, m.Old.ID)
+		if err != nil {
+			return m.Fail(err)
+		}
+		if fate == undecided {
+			return m.Wait("finding out why %s left the group", m.Old.ID)
+		}
+		r.Mechanism, r.Released, r.Vacant = byTermination, fate == shrunk, fate != shrunk
+	}
+	if !r.Released {
+		if result, err := m.awaitReplacement(ctx); err != nil || result.Next != providers.Done && !r.Released {
+			return result, err
+		}
+	}
+	if listed {
+		return m.awaitState(old)
+	}
+	return m.Done()
+}
+
+// awaitReplacement is Done while the replacement is in service.
+func (m move) awaitReplacement(ctx context.Context) (providers.Result, error) {
+	r := &m.Record
+	if member := m.Group.Members[r.New]; r.New != "" && (member.ID == "" || member.State == providers.Leaving) {
+		if err := m.traceReplacement(ctx); err != nil {
+			return m.Fail(err)
+		}
+		if r.Released {
+			return m.Wait("the replacement was removed by a scale-in")
+		}
+	}
+	if r.Vacant {
+		m.adopt(&r.New)
+	}
+	member, listed := m.Group.Members[r.New]
+	switch {
+	case r.New == "":
+		return m.awaitLaunch(ctx)
+	case !listed:
+		return m.Wait("the group does not list %s", r.New)
+	case member.State != providers.InService:
+		return m.awaitState(member)
+	}
+	return m.Done()
+}

@@ -1,0 +1,147 @@
+package gcp
+
+import (
+	"context"
+
+	compute "cloud.google.com/go/compute/apiv1"
+	"cloud.google.com/go/compute/apiv1/computepb"
+	"github.com/googleapis/gax-go/v2"
+
+	"github.com/cyclekit/kit/providers"
+	"github.com/cyclekit/kit/providers/internal/turn"
+)
+
+// api hides the SDK's split into zonal and regional calls.
+type api struct {
+	Clients
+	groupRef
+}
+
+func (p *Provider) api(name string) (api, error) {
+	ref, err := parseGroup(name)
+	if err != nil {
+		return api{}, err
+	}
+	c := p.clients
+	if ref.regional && (c.RegionalGroups == nil || c.RegionOperations == nil) ||
+		!ref.regional && (c.ZonalGroups == nil || c.ZoneOperations == nil) {
+		return api{}, providers.Errorf(providers.Blocked, "the provider was not given the group and operation clients that %s needs", ref)
+	}
+	return api{c, ref}, nil
+}
+
+// read makes one SDK call under a time limit, and leaves retries to the caller.
+func read[In, Out any](ctx context.Context, op func(context.Context, In, ...gax.CallOption) (Out, error), in In) (Out, error) {
+	ctx, cancel := context.WithTimeout(ctx, turn.CallTimeout)
+	defer cancel()
+	out, err := op(ctx, in, gax.WithRetry(func() gax.Retryer { return nil }))
+	return out, classify(err)
+}
+
+func mutate[In any](ctx context.Context, op func(context.Context, In, ...gax.CallOption) (*compute.Operation, error), in In) (*computepb.Operation, error) {
+	operation, err := read(ctx, op, in)
+	if err == nil {
+		return operation.Proto(), nil
+	}
+	if providers.KindOf(err) == "" {
+		err = providers.Errorf(providers.OutcomeUnknown, "%w", err)
+	}
+	return nil, err
+}
+
+func (a api) get(ctx context.Context) (*computepb.InstanceGroupManager, error) {
+	if a.regional {
+		return read(ctx, a.RegionalGroups.Get, &computepb.GetRegionInstanceGroupManagerRequest{
+			Project: a.project, Region: a.location, InstanceGroupManager: a.name,
+		})
+	}
+	return read(ctx, a.ZonalGroups.Get, &computepb.GetInstanceGroupManagerRequest{
+		Project: a.project, Zone: a.location, InstanceGroupManager: a.name,
+	})
+}
+
+func (a api) list(ctx context.Context) ([]*computepb.ManagedInstance, error) {
+	var it *compute.ManagedInstanceIterator
+	if a.regional {
+		it = a.RegionalGroups.ListManagedInstances(ctx, &computepb.ListManagedInstancesRegionInstanceGroupManagersRequest{
+			Project: a.project, Region: a.location, InstanceGroupManager: a.name,
+		})
+	} else {
+		it = a.ZonalGroups.ListManagedInstances(ctx, &computepb.ListManagedInstancesInstanceGroupManagersRequest{
+			Project: a.project, Zone: a.location, InstanceGroupManager: a.name,
+		})
+	}
+	// The SDK does not attach ctx to these requests, so wait for them from outside.
+	var instances []*computepb.ManagedInstance
+	done := make(chan error, 1)
+	go func() {
+		for instance, err := range it.All() {
+			if err != nil || ctx.Err() != nil {
+				done <- err
+				return
+			}
+			instances = append(instances, instance)
+		}
+		done <- nil
+	}()
+	select {
+	case err := <-done:
+		if ctx.Err() == nil {
+			return instances, classify(err)
+		}
+	case <-ctx.Done():
+	}
+	return nil, ctx.Err()
+}
+
+func (a api) operation(ctx context.Context, name string) (*computepb.Operation, error) {
+	if a.regional {
+		return read(ctx, a.RegionOperations.Get, &computepb.GetRegionOperationRequest{Project: a.project, Region: a.location, Operation: name})
+	}
+	return read(ctx, a.ZoneOperations.Get, &computepb.GetZoneOperationRequest{Project: a.project, Zone: a.location, Operation: name})
+}
+
+func (a api) create(ctx context.Context, requestID, instance string) (*computepb.Operation, error) {
+	configs := []*computepb.PerInstanceConfig{{Name: &instance}}
+	if a.regional {
+		return mutate(ctx, a.RegionalGroups.CreateInstances, &computepb.CreateInstancesRegionInstanceGroupManagerRequest{
+			Project: a.project, Region: a.location, InstanceGroupManager: a.name, RequestId: &requestID,
+			RegionInstanceGroupManagersCreateInstancesRequestResource: &computepb.RegionInstanceGroupManagersCreateInstancesRequest{Instances: configs},
+		})
+	}
+	return mutate(ctx, a.ZonalGroups.CreateInstances, &computepb.CreateInstancesInstanceGroupManagerRequest{
+		Project: a.project, Zone: a.location, InstanceGroupManager: a.name, RequestId: &requestID,
+		InstanceGroupManagersCreateInstancesRequestResource: &computepb.InstanceGroupManagersCreateInstancesRequest{Instances: configs},
+	})
+}
+
+// delete skips an instance that is gone or going, so a repeat does no harm.
+func (a api) delete(ctx context.Context, requestID, instance string) (*computepb.Operation, error) {
+	if a.regional {
+		return mutate(ctx, a.RegionalGroups.DeleteInstances, &computepb.DeleteInstancesRegionInstanceGroupManagerRequest{
+			Project: a.project, Region: a.location, InstanceGroupManager: a.name, RequestId: &requestID,
+			RegionInstanceGroupManagersDeleteInstancesRequestResource: &computepb.RegionInstanceGroupManagersDeleteInstancesRequest{
+				Instances: []string{instance}, SkipInstancesOnValidationError: new(true),
+			},
+		})
+	}
+	return mutate(ctx, a.ZonalGroups.DeleteInstances, &computepb.DeleteInstancesInstanceGroupManagerRequest{
+		Project: a.project, Zone: a.location, InstanceGroupManager: a.name, RequestId: &requestID,
+		InstanceGroupManagersDeleteInstancesRequestResource: &computepb.InstanceGroupManagersDeleteInstancesRequest{
+			Instances: []string{instance}, SkipInstancesOnValidationError: new(true),
+		},
+	})
+}
+
+func (a api) recreate(ctx context.Context, requestID, instance string) (*computepb.Operation, error) {
+	if a.regional {
+		return mutate(ctx, a.RegionalGroups.RecreateInstances, &computepb.RecreateInstancesRegionInstanceGroupManagerRequest{
+			Project: a.project, Region: a.location, InstanceGroupManager: a.name, RequestId: &requestID,
+			RegionInstanceGroupManagersRecreateRequestResource: &computepb.RegionInstanceGroupManagersRecreateRequest{Instances: []string{instance}},
+		})
+	}
+	return mutate(ctx, a.ZonalGroups.RecreateInstances, &computepb.RecreateInstancesInstanceGroupManagerRequest{
+		Project: a.project, Zone: a.location, InstanceGroupManager: a.name, RequestId: &requestID,
+		InstanceGroupManagersRecreateInstancesRequestResource: &computepb.InstanceGroupManagersRecreateInstancesRequest{Instances: []string{instance}},
+	})
+}

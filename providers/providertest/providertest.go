@@ -1,0 +1,73 @@
+// Package providertest checks a back end against the contract in package
+// providers.
+//
+// The suite replaces machines in a simulated cloud while it repeats steps,
+// loses requests and replies, drops unsaved State, lags reads, changes the
+// group from outside and rolls back from every point. Throughout, it checks that
+// no step mutates without an Intent or more than once, and that no running
+// machine is terminated without a drain. At the end, the group must have its
+// own size and nothing left over.
+//
+// It runs in the virtual time of testing/synctest, so the provider must reach
+// its cloud without a socket, for example through an [net/http.RoundTripper].
+package providertest
+
+import (
+	"testing"
+	"testing/synctest"
+
+	"github.com/cyclekit/kit/providers"
+	"github.com/cyclekit/kit/providers/cloudsim"
+)
+
+// Backend is what the suite tests.
+type Backend struct {
+	// New returns a provider and a new, empty cloud behind it. The suite closes
+	// the cloud.
+	New func(cloudsim.Timing) (providers.CloudProvider, cloudsim.Cloud, error)
+	// Zones is how many zones each group spans. The default is 1.
+	Zones int
+}
+
+// Run runs the suite, with one subtest for each scenario and kind of trouble.
+func Run(t *testing.T, backend Backend) {
+	t.Helper()
+	for _, c := range checks() {
+		t.Run(c.name, func(t *testing.T) {
+			if err := c.run(t, backend); err != nil {
+				t.Error(err)
+			}
+		})
+	}
+}
+
+// check is one scenario under one kind of trouble.
+type check struct {
+	name     string
+	scenario func(*rig) error
+	trouble  trouble
+}
+
+func checks() []check {
+	var all []check
+	for _, s := range scenarios() {
+		for _, trouble := range troubles() {
+			all = append(all, check{s.name + "/" + trouble.name, s.run, trouble})
+			if s.calmOnly {
+				break
+			}
+		}
+	}
+	return all
+}
+
+func (c check) run(t *testing.T, backend Backend) (err error) {
+	synctest.Test(t, func(t *testing.T) {
+		r := &rig{ctx: t.Context(), backend: backend, trouble: c.trouble}
+		defer r.close()
+		if err = r.reset(); err == nil {
+			err = c.scenario(r)
+		}
+	})
+	return err
+}

@@ -1,0 +1,387 @@
+package providertest
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/cyclekit/kit/providers"
+	"github.com/cyclekit/kit/providers/cloudsim"
+	"github.com/cyclekit/kit/providers/internal/drive"
+)
+
+type scenario struct {
+	name     string
+	run      func(*rig) error
+	calmOnly bool
+}
+
+func scenarios() []scenario {
+	return []scenario{
+		{name: "Read", run: readGroup, calmOnly: true},
+		{name: "ReadErrors", run: readErrors, calmOnly: true},
+		{name: "ForeignState", run: foreignState, calmOnly: true},
+		{name: "StaleIntent", run: staleIntent, calmOnly: true},
+		{name: "Denied", run: denied, calmOnly: true},
+		{name: "SlidingWindow", run: slidingWindow},
+		{name: "ReplaceInPlace", run: replaceInPlace},
+		{name: "RollBackFromEveryPoint", run: rollBackFromEveryPoint},
+		{name: "SomeRollBack", run: someRollBack},
+		{name: "KeepBoth", run: keepBoth},
+		{name: "NoCapacity", run: noCapacity},
+		{name: "CapacityReturns", run: capacityReturns},
+		{name: "GroupResized", run: groupResized},
+		{name: "OldDiesThenRetire", run: oldDies(providers.Retire)},
+		{name: "OldDiesThenRollBack", run: oldDies(providers.RollBack)},
+		{name: "OldDiesDuringRollBack", run: oldDiesDuringRollBack},
+		{name: "NewDiesThenRetire", run: newDies(providers.Retire, groupSize-1)},
+		{name: "NewDiesThenRollBack", run: newDies(providers.RollBack, groupSize)},
+		{name: "NewScaledIn", run: newScaledIn},
+	}
+}
+
+func readGroup(r *rig) error {
+	g := r.Group
+	if g.ID != r.group || g.Size != groupSize || len(g.Members) != groupSize || len(g.Zones) != max(r.backend.Zones, 1) {
+		return fmt.Errorf("read %+v, want group %s of size %d", g, r.group, groupSize)
+	}
+	for id, m := range g.Members {
+		if m.ID != id || m.State != providers.InService || m.Drift == "" || !slices.Contains(g.Zones, m.Zone) || r.Machine(m).Zone != m.Zone {
+			return fmt.Errorf("member %s is %+v, want an outdated machine in service, found by its provider ID", id, m)
+		}
+		if again, err := r.provider.CanonicalProviderID(m.ProviderID); err != nil || again != m.ProviderID {
+			return fmt.Errorf("provider ID %q is not canonical: got %q (%v)", m.ProviderID, again, err)
+		}
+	}
+	if _, err := r.provider.CanonicalProviderID("elsewhere://machine"); err == nil {
+		return errors.New("another cloud's provider ID was accepted")
+	}
+	return nil
+}
+
+func readErrors(r *rig) error {
+	for _, name := range []string{"", r.group + "-missing"} {
+		if _, err := r.provider.ReadGroup(r.ctx, name); providers.KindOf(err) != providers.NotFound {
+			return fmt.Errorf("reading group %q: got %v, want an error of kind NotFound", name, err)
+		}
+	}
+	ended, cancel := context.WithCancel(r.ctx)
+	cancel()
+	if _, err := r.provider.ReadGroup(ended, r.group); !errors.Is(err, context.Canceled) {
+		return fmt.Errorf("reading with a cancelled context: got %v", err)
+	}
+	for fault, want := range map[cloudsim.Fault]providers.Kind{cloudsim.Throttle: providers.Throttled, cloudsim.Deny: providers.Denied} {
+		r.cloud.Intercept(func(cloudsim.Call) cloudsim.Fault { return fault })
+		if _, err := r.provider.ReadGroup(r.ctx, r.group); providers.KindOf(err) != want {
+			return fmt.Errorf("reading under the fault %s: got %v, want an error of kind %s", fault, err, want)
+		}
+	}
+	return nil
+}
+
+func foreignState(r *rig) error {
+	old := r.Group.Members[r.Members()[0]]
+	for _, goal := range []providers.Goal{providers.Surge, providers.Retire, providers.Replace, providers.RollBack, providers.KeepBoth} {
+		for _, state := range []string{`{"vers`, `[]`, `{"version":999999}`} {
+			_, err := r.provider.Step(r.ctx, providers.Step{Goal: goal, Group: r.Group, Old: old, State: providers.State(state), Intent: "anything"})
+			if providers.KindOf(err) != providers.Blocked || r.mutations() > 0 {
+				return fmt.Errorf("%s with state %s: got %v and %d mutations, want an error of kind Blocked and none", goal, state, err, r.mutations())
+			}
+		}
+	}
+	return nil
+}
+
+func staleIntent(r *rig) error {
+	step := providers.Step{Goal: providers.Surge, Group: r.Group, Old: r.Group.Members[r.Members()[0]]}
+	result, err := r.provider.Step(r.ctx, step)
+	if err != nil {
+		return err
+	}
+	step.State, step.Intent = result.State, "something else"
+	if _, err := r.provider.Step(r.ctx, step); err != nil || r.mutations() > 0 {
+		return fmt.Errorf("a step with the wrong Intent made %d mutations (error: %v)", r.mutations(), err)
+	}
+	return nil
+}
+
+func denied(r *rig) error {
+	r.deny = true
+	started, err := r.surged(1)
+	if providers.KindOf(err) != providers.Denied {
+		return fmt.Errorf("got %v, want an error of kind Denied", err)
+	}
+	r.Aim(started[0], providers.RollBack)
+	if err := r.idle(0); err != nil {
+		return err
+	}
+	if !started[0].Done() {
+		return fmt.Errorf("rolling back a refused surge gave %s, want Done at once", started[0].Last.Next)
+	}
+	return r.expect(0, groupSize)
+}
+
+// slidingWindow starts each replacement at a different time, so that finished
+// ones are among the candidates of those that follow.
+func slidingWindow(r *rig) error {
+	queue, replaced := r.Members(), map[string]bool{}
+	var window []*drive.Replacement
+	var problem error
+	err := r.Until(r.ctx, func() bool {
+		window = slices.DeleteFunc(window, func(x *drive.Replacement) bool { return x.Goal == providers.Retire && x.Done() })
+		for _, x := range window {
+			if x.Goal != providers.Surge || !x.Done() {
+				continue
+			}
+			m := r.Group.Members[x.New]
+			if m.State != providers.InService || m.Drift != "" || replaced[x.New] || r.Machine(x.Old).Phase != cloudsim.Running {
+				problem = fmt.Errorf("the surge of %s is Done with %+v, want a new machine of its own in service beside the old one", x.Old.ID, m)
+			}
+			replaced[x.New] = true
+			r.Aim(x, providers.Retire)
+		}
+		if len(window) < 3 && len(queue) > 0 {
+			window, queue = append(window, r.Begin(queue[0], providers.Surge)), queue[1:]
+		}
+		return len(window) == 0
+	})
+	if err := errors.Join(err, problem); err != nil {
+		return err
+	}
+	return r.expect(0, 0)
+}
+
+func replaceInPlace(r *rig) error {
+	started := r.begin(2, providers.Replace)
+	if err := r.Finish(r.ctx, started...); err != nil {
+		return err
+	}
+	for _, x := range started {
+		if m := r.Group.Members[x.New]; m.State != providers.InService || m.Drift != "" {
+			return fmt.Errorf("%s was replaced by %+v, want a new machine in service", x.Old.ID, m)
+		}
+	}
+	return r.expect(0, groupSize-2)
+}
+
+func rollBackFromEveryPoint(r *rig) error {
+	for rounds, surged := 0, false; !surged; rounds++ {
+		if rounds > 60 {
+			return errors.New("the surge takes over a minute")
+		}
+		if err := r.reset(); err != nil {
+			return err
+		}
+		x := r.begin(1, providers.Surge)[0]
+		for range rounds {
+			if err := r.idle(0); err != nil {
+				return err
+			}
+		}
+		if surged = x.Done(); r.trouble.forget {
+			x.Crash()
+		}
+		err := r.reach(providers.RollBack, x)
+		if err == nil {
+			err = r.expect(0, groupSize)
+		}
+		if err != nil {
+			return fmt.Errorf("rolling back after %d steps: %w", rounds, err)
+		}
+	}
+	return nil
+}
+
+func someRollBack(r *rig) error {
+	started := r.begin(groupSize, providers.Surge)
+	if err := r.idle(time.Second); err != nil {
+		return err
+	}
+	r.Aim(started[0], providers.RollBack)
+	if err := r.Finish(r.ctx, started[1:]...); err != nil {
+		return err
+	}
+	r.Aim(started[1], providers.RollBack)
+	r.Aim(started[2], providers.Retire)
+	r.Aim(started[3], providers.RollBack)
+	if err := r.Finish(r.ctx, started...); err != nil {
+		return err
+	}
+	return r.expect(0, groupSize-1)
+}
+
+// rollingBack returns a replacement whose rollback waits for a drain.
+func rollingBack(r *rig) (*drive.Replacement, error) {
+	started, err := r.surged(1)
+	if err != nil {
+		return nil, err
+	}
+	x := started[0]
+	x.HoldDrain = true
+	r.Aim(x, providers.RollBack)
+	return x, r.Until(r.ctx, func() bool { return x.Last.Next == providers.Drain })
+}
+
+func keepBoth(r *rig) error {
+	x, err := rollingBack(r)
+	if err != nil {
+		return err
+	}
+	if err := r.reach(providers.KeepBoth, x); err != nil {
+		return err
+	}
+	return r.expect(1, groupSize)
+}
+
+// starved returns n surges that each report the cloud's reason for not launching.
+func starved(r *rig, n int) ([]*drive.Replacement, error) {
+	const reason = "the shelves are bare"
+	r.cloud.FailLaunches(r.group, reason)
+	started, told := r.begin(n, providers.Surge), map[*drive.Replacement]bool{}
+	return started, r.Until(r.ctx, func() bool {
+		for _, x := range started {
+			if strings.Contains(fmt.Sprint(x.Last.Message, x.Err), reason) {
+				told[x] = true
+			}
+		}
+		return len(told) == n
+	})
+}
+
+func noCapacity(r *rig) error {
+	started, err := starved(r, 3)
+	if err != nil {
+		return err
+	}
+	if err := r.reach(providers.RollBack, started...); err != nil {
+		return err
+	}
+	// A request that was not withdrawn would be met now.
+	r.cloud.FailLaunches(r.group, "")
+	return r.expect(0, groupSize)
+}
+
+func capacityReturns(r *rig) error {
+	started, err := starved(r, 3)
+	if err != nil {
+		return err
+	}
+	if err := r.reach(providers.RollBack, started[0]); err != nil {
+		return err
+	}
+	r.cloud.FailLaunches(r.group, "")
+	if err := r.Finish(r.ctx, started[1:]...); err != nil {
+		return err
+	}
+	if err := r.reach(providers.Retire, started[1:]...); err != nil {
+		return err
+	}
+	return r.expect(0, groupSize-2)
+}
+
+func groupResized(r *rig) error {
+	bystander := r.Machine(r.Group.Members[r.Members()[groupSize-1]])
+	started := r.begin(2, providers.Surge)
+	if err := r.idle(0); err != nil {
+		return err
+	}
+	r.cloud.Grow(r.group, 2)
+	if err := r.Finish(r.ctx, started...); err != nil {
+		return err
+	}
+	r.Aim(started[0], providers.Retire)
+	r.Aim(started[1], providers.RollBack)
+	if err := r.idle(0); err != nil {
+		return err
+	}
+	if !r.cloud.Remove(bystander.ID) {
+		return fmt.Errorf("the cloud refused to remove %s", bystander.ID)
+	}
+	if err := r.Finish(r.ctx, started...); err != nil {
+		return err
+	}
+	return r.expect(0, groupSize-2)
+}
+
+func oldDies(goal providers.Goal) func(*rig) error {
+	return func(r *rig) error {
+		started, err := r.surged(1)
+		if err != nil {
+			return err
+		}
+		x := started[0]
+		r.cloud.Kill(r.Machine(x.Old).ID)
+		if err := r.idle(20 * time.Second); err != nil {
+			return err
+		}
+		if err := r.reach(goal, x); err != nil {
+			return err
+		}
+		return r.expect(0, groupSize-1)
+	}
+}
+
+func oldDiesDuringRollBack(r *rig) error {
+	x, err := rollingBack(r)
+	if err != nil {
+		return err
+	}
+	r.cloud.Kill(r.Machine(x.Old).ID)
+	time.Sleep(20 * time.Second)
+	x.Crash()
+	x.HoldDrain = false
+	if err := r.Finish(r.ctx, x); err != nil {
+		return err
+	}
+	return r.expect(0, groupSize-1)
+}
+
+func newDies(goal providers.Goal, outdated int) func(*rig) error {
+	return func(r *rig) error {
+		started, err := r.surged(1)
+		if err != nil {
+			return err
+		}
+		x := started[0]
+		r.cloud.Kill(r.Machine(r.Group.Members[x.New]).ID)
+		// Reads get time to show the death, which no provider could know of sooner.
+		if err := r.idle(r.trouble.timing.ReadLag + time.Second); err != nil {
+			return err
+		}
+		if goal == providers.Retire {
+			if err := r.Finish(r.ctx, x); err != nil {
+				return err
+			}
+		}
+		if err := r.reach(goal, x); err != nil {
+			return err
+		}
+		return r.expect(0, outdated)
+	}
+}
+
+// newScaledIn has an autoscaler take the replacement for waste. That undoes the
+// surge, so the group ends at the size that it began with.
+func newScaledIn(r *rig) error {
+	started, err := r.surged(1)
+	if err != nil {
+		return err
+	}
+	x := started[0]
+	if !r.cloud.Remove(r.Machine(r.Group.Members[x.New]).ID) {
+		return nil // The group is at its minimum, where an autoscaler removes nothing.
+	}
+	if err := r.Until(r.ctx, func() bool { return !x.Done() && x.Err == nil }); err != nil {
+		return err
+	}
+	if err := r.Finish(r.ctx, x); err != nil {
+		return err
+	}
+	if err := r.reach(providers.Retire, x); err != nil {
+		return err
+	}
+	return r.expect(1, groupSize-1)
+}
