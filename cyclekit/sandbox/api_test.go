@@ -91,11 +91,14 @@ var likeKubernetes = map[string]func(*hand){
 		h.must(h.c.Delete(h.ctx, second))
 
 		h.patch(budget, `{"spec":{"unhealthyPodEvictionPolicy":"AlwaysAllow"}}`)
-		impostor := pod.DeepCopy()
-		impostor.UID = "other"
-		h.expect(apierrors.IsConflict(h.evict(impostor)), "an eviction for another UID did not conflict")
 		h.must(h.evict(pod))
 		h.await("a new pod", func() bool { h.reload(budget); return h.absent(pod) && budget.Status.CurrentHealthy == 2 })
+	},
+	"EvictionForAnotherUID": func(h *hand) {
+		h.must(h.box.Deploy(h.ctx, sandbox.Workload{Name: "free"}))
+		impostor := &h.podsOf("free")[0]
+		impostor.UID = "other"
+		h.expect(apierrors.IsConflict(h.evict(impostor)), "it did not conflict")
 	},
 	"RollingUpdateSurgesFirst": func(h *hand) {
 		h.must(h.box.Deploy(h.ctx, sandbox.Workload{Name: "single"}))

@@ -4,6 +4,9 @@ import (
 	"context"
 	"encoding/json"
 	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -29,11 +32,44 @@ type hand struct {
 	testing.TB
 	ctx   context.Context
 	cloud *fake.Cloud
+	names *renamer
 	box   *sandbox.Sandbox
 	c     client.Client // as the controller
 	group string
 	nodes []string // the group's first machines
 	moves map[string]providers.State
+}
+
+// renamer makes the fake cloud reuse a node name, as some real ones do.
+type renamer struct {
+	cloudsim.Observer
+	next  atomic.Pointer[string] // for the next machine to boot
+	names sync.Map
+}
+
+func (r *renamer) rename(m cloudsim.Machine) cloudsim.Machine {
+	if name, ok := r.names.Load(m.ID); ok {
+		m.NodeName = name.(string)
+	}
+	return m
+}
+
+func (r *renamer) Machines() (machines []cloudsim.Machine) {
+	for _, m := range r.Observer.Machines() {
+		machines = append(machines, r.rename(m))
+	}
+	return machines
+}
+
+func (r *renamer) Watch(fn func(cloudsim.Machine)) func() {
+	return r.Observer.Watch(func(m cloudsim.Machine) {
+		if m.Phase == cloudsim.Booting {
+			if name := r.next.Swap(nil); name != nil {
+				r.names.Store(m.ID, *name)
+			}
+		}
+		fn(r.rename(m))
+	})
 }
 
 func start(t testing.TB, size int, opts ...sandbox.Option) *hand {
@@ -42,7 +78,8 @@ func start(t testing.TB, size int, opts ...sandbox.Option) *hand {
 	t.Cleanup(h.cloud.Close)
 	h.addGroup("workers", size)
 	var err error
-	h.box, err = sandbox.Start(h.ctx, h.cloud, opts...)
+	h.names = &renamer{Observer: h.cloud}
+	h.box, err = sandbox.Start(h.ctx, h.names, opts...)
 	h.must(err)
 	t.Cleanup(func() { h.must(h.box.Stop()) })
 	h.c, err = client.New(h.box.ControllerConfig(), client.Options{Scheme: h.box.Client().Scheme()})
@@ -221,9 +258,12 @@ func (h *hand) move(node string, goal providers.Goal) (replacement string) {
 		if len(result.State) > 0 {
 			h.moves[node] = json.RawMessage(result.State)
 		}
-		if step.Intent, replacement = result.Intent, result.Replacement; result.Next == providers.Drain {
-			h.cordon(result.Drain)
-			h.drain(result.Drain)
+		nodeOf := func(member string) string {
+			return strings.TrimPrefix(step.Group.Members[member].ProviderID, "fake://")
+		}
+		if step.Intent, replacement = result.Intent, nodeOf(result.Replacement); result.Next == providers.Drain {
+			h.cordon(nodeOf(result.Drain))
+			h.drain(nodeOf(result.Drain))
 			step.Drained = result.Drain
 		}
 		return result.Next == providers.Done

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/go-logr/logr"
@@ -22,6 +23,8 @@ import (
 
 	v1 "github.com/cyclekit/kit/cyclekit/api/v1"
 	"github.com/cyclekit/kit/cyclekit/sandbox"
+	"github.com/cyclekit/kit/providers/cloudsim"
+	"github.com/cyclekit/kit/providers/fake"
 )
 
 func TestManagerInVirtualTime(t *testing.T) {
@@ -50,6 +53,25 @@ func TestManagerInVirtualTime(t *testing.T) {
 		h.expect(r.Status.Phase == v1.PhaseCycling, "after a restart the cache has %+v", r.Status)
 		cancel()
 		h.must(<-done)
+	})
+}
+
+// The bubble fails this test if a goroutine is left.
+func TestEndOfContextStops(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		cloud := fake.New(cloudsim.Timing{})
+		defer cloud.Close()
+		ctx, cancel := context.WithCancel(t.Context())
+		defer cancel()
+		box, err := sandbox.Start(ctx, cloud, sandbox.InMemory())
+		if err != nil {
+			t.Fatal(err)
+		}
+		cancel()
+		synctest.Wait()
+		if box.Client().List(t.Context(), &corev1.NodeList{}) == nil {
+			t.Error("the API server still answers")
+		}
 	})
 }
 
@@ -91,7 +113,7 @@ func TestKubeconfigInMemory(t *testing.T) {
 
 func BenchmarkStart(b *testing.B) {
 	for _, nodes := range []int{3, 500, 5000} {
-		b.Run(fmt.Sprint(nodes, "Nodes"), func(b *testing.B) {
+		b.Run(fmt.Sprint(nodes, "Nodes"), func(b *testing.B) { // with 30 pods each
 			for b.Loop() {
 				h := start(b, nodes, sandbox.InMemory())
 				for i := range max(1, nodes/3) {

@@ -8,14 +8,18 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/go-logr/logr"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/cyclekit/kit/cyclekit/sandbox"
 	"github.com/cyclekit/kit/providers/cloudsim"
 	"github.com/cyclekit/kit/providers/fake"
 )
+
+func init() { log.SetLogger(logr.Discard()) } // envtest complains if there is none
 
 func startReal(t *testing.T, opts ...sandbox.Option) *hand {
 	t.Helper()

@@ -139,6 +139,7 @@ var histories = map[string]history{
 	"TerminateFirstUnderTheSameName": {play: func(h *hand, a, _ string) {
 		r := h.begin(a, func(s *v1.CycleNodeRequestSpec) { s.CycleSettings.Strategy = v1.StrategyTerminateFirst }, a)
 		before := h.node(a)
+		h.names.next.Store(&a)
 		h.cordon(a)
 		h.move(a, providers.Replace)
 		after := h.node(a)
@@ -167,6 +168,14 @@ var histories = map[string]history{
 		h.end(rollout, v1.PhaseSuccessful)
 		h.retire(b)
 		h.end(fix, v1.PhaseSuccessful)
+	}},
+	"CordonPutBack": {play: func(h *hand, a, _ string) {
+		h.begin(a, nil, a)
+		h.move(a, providers.Surge)
+		h.cordon(a)
+		h.patch(bare(a), `{"spec":{"unschedulable":null}}`)
+		h.cordon(a)
+		h.restore(a)
 	}},
 	"Forced": {play: func(h *hand, a, _ string) {
 		h.workOn(a)

@@ -54,15 +54,18 @@ func (c *Checker) trackMarks(n *node, old *corev1.Node, gap bool) {
 		if byController && !gap && !n.added[m] && (!kept || now != value) {
 			c.violate(NoResidue, "node %s lost the %s that somebody else had set", n.Name, m)
 		}
-		if !kept {
+		if !kept && n.added[m] {
 			delete(n.added, m)
+			n.lifted[m] = !byController
 		}
 	}
-	if old.Annotations[v1.AnnotationAdded] == n.Annotations[v1.AnnotationAdded] || old.Name == "" {
+	list := n.Annotations[v1.AnnotationAdded]
+	if list == "" || old.Name == "" {
+		clear(n.lifted)
 		return
 	}
 	for m := range after {
-		if _, had := before[m]; !had {
+		if _, had := before[m]; !had && (list != old.Annotations[v1.AnnotationAdded] || n.lifted[m]) {
 			n.added[m] = true
 		}
 	}

@@ -17,6 +17,9 @@ type node struct {
 	machine *machine // nil if no simulated machine is behind it
 	// added are the shared marks that the controller has set.
 	added map[mark]bool
+	// lifted are those that others have taken off since. The controller may put
+	// them back without changing its list.
+	lifted map[mark]bool
 	// readyWhenLastAlive leaves out the readiness lost by terminating its machine.
 	readyWhenLastAlive bool
 }
@@ -40,7 +43,7 @@ func (c *Checker) observeNode(e store.Event) {
 	}
 	if old == nil {
 		old = &corev1.Node{}
-		c.nodes[name] = &node{added: map[mark]bool{}}
+		c.nodes[name] = &node{added: map[mark]bool{}, lifted: map[mark]bool{}}
 	}
 	n := c.nodes[name]
 	n.Node, n.machine = now, c.machines[now.Status.NodeInfo.BootID]

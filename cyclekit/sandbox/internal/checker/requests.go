@@ -75,7 +75,7 @@ func (c *Checker) observeRequest(e store.Event) {
 	if ended && r.live() {
 		r.ended = cmp.Or(e.Version, c.version)
 	}
-	r.seen = e.Version
+	r.seen = cmp.Or(e.Version, c.version)
 	if was != status.Phase {
 		c.checkEnding(r, was)
 	}

@@ -170,9 +170,7 @@ func (f *Fleet) SetImage(image string, b Behavior) {
 func (f *Fleet) Settled(m cloudsim.Machine, node *corev1.Node) bool {
 	h, b, _ := f.host(m.NodeName)
 	switch {
-	case h.ID != m.ID:
-		return false
-	case b.NeverJoins || !h.alive() || node == nil && !h.joined.IsZero():
+	case h.ID != m.ID || b.NeverJoins || !h.alive() || node == nil && !h.joined.IsZero():
 		return true
 	case node == nil || node.Status.NodeInfo.BootID != m.ID:
 		return false

@@ -15,6 +15,7 @@ import (
 )
 
 func (f *Fleet) syncNode(ctx context.Context, name string, heartbeat bool) error {
+	defer f.store.Wake() // Settled may change without a write
 	h, b, _ := f.host(name)
 	node := f.node(name)
 	switch {

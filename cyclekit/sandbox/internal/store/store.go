@@ -96,6 +96,17 @@ func (s *Store) Apply(e Event) {
 	for _, fn := range s.subscribers {
 		fn(s.view, e)
 	}
+	s.wake()
+}
+
+// Wake makes Await ask again, for conditions that look beyond the store.
+func (s *Store) Wake() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.wake()
+}
+
+func (s *Store) wake() {
 	if s.changed != nil {
 		close(s.changed)
 		s.changed = nil
