@@ -12,8 +12,10 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/envtest"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
+	v1 "github.com/cyclekit/kit/cyclekit/api/v1"
 	"github.com/cyclekit/kit/cyclekit/sandbox"
 	"github.com/cyclekit/kit/providers/cloudsim"
 	"github.com/cyclekit/kit/providers/fake"
@@ -67,10 +69,13 @@ func TestRealControlPlane(t *testing.T) {
 	}
 }
 
-func TestRealAPIServerWithStandIn(t *testing.T) {
+func TestRealAPIServerWithStandInAndLateCRDs(t *testing.T) {
 	dir := t.TempDir()
 	t.Setenv("TMPDIR", dir)
-	h := startReal(t, sandbox.WithStandIn())
+	h := startReal(t, sandbox.WithStandIn(), sandbox.WithoutCRDs())
+	h.must(h.report().Err())
+	_, err := envtest.InstallCRDs(h.box.Config(), envtest.CRDInstallOptions{CRDs: v1.CRDs()})
+	h.must(err)
 	h.cycle()
 
 	c := h.dial()

@@ -39,10 +39,7 @@ func (c *StandIn) syncBudget(ctx context.Context, key types.NamespacedName) erro
 
 func budgetStatus(v store.View, budget *policyv1.PodDisruptionBudget) policyv1.PodDisruptionBudgetStatus {
 	status := policyv1.PodDisruptionBudgetStatus{ObservedGeneration: budget.Generation}
-	selector, err := metav1.LabelSelectorAsSelector(budget.Spec.Selector)
-	if err != nil {
-		return status
-	}
+	selector := store.Selector(budget)
 	var pods int32
 	scales := map[types.UID]int32{}
 	for key, obj := range v.Narrow(store.Pod, selector) {

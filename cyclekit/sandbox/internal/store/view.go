@@ -73,8 +73,7 @@ func (v View) Budgets(pod client.Object) []*policyv1.PodDisruptionBudget {
 				continue
 			}
 			budget := obj.(*policyv1.PodDisruptionBudget)
-			selector, err := metav1.LabelSelectorAsSelector(budget.Spec.Selector)
-			if err == nil && selector.Matches(labels.Set(pod.GetLabels())) {
+			if Selector(budget).Matches(labels.Set(pod.GetLabels())) {
 				found = append(found, budget)
 			}
 		}
@@ -84,6 +83,18 @@ func (v View) Budgets(pod client.Object) []*policyv1.PodDisruptionBudget {
 		consider(selecting(key, value))
 	}
 	return found
+}
+
+// Selector returns a budget's selector. A malformed one matches nothing.
+func Selector(budget *policyv1.PodDisruptionBudget) labels.Selector {
+	if s := budget.Spec.Selector; s != nil && len(s.MatchExpressions) == 0 {
+		return labels.SelectorFromValidatedSet(s.MatchLabels) // validating is slow
+	}
+	selector, err := metav1.LabelSelectorAsSelector(budget.Spec.Selector)
+	if err != nil {
+		return labels.Nothing()
+	}
+	return selector
 }
 
 type table struct {
