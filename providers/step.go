@@ -24,7 +24,8 @@ const (
 	Retire Goal = "Retire"
 	// Replace terminates the old machine, which has been drained, and has the
 	// group refill its place. It is Done once the old machine is gone and the
-	// new one is in service. The new one may have the old one's ID.
+	// new one is in service. The new one may have the old one's ID. If a scale-in
+	// has taken the place away, it is Done with no replacement.
 	Replace Goal = "Replace"
 	// RollBack undoes a surge from any point, including one whose call may or
 	// may not have been made. It is Done once the old machine, if it still
@@ -100,7 +101,7 @@ const (
 	// with both.
 	Call Action = "Call"
 	// Drain asks the caller to empty the member Result.Drain, and then to go on
-	// with Step.Drained set.
+	// with Step.Drained set. The member may have no Node, or no machine yet.
 	Drain Action = "Drain"
 	// Done reports that the goal is reached.
 	Done Action = "Done"

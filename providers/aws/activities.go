@@ -43,13 +43,14 @@ func (m move) scanActivities(ctx context.Context, pages int, visit func(types.Ac
 	return nil
 }
 
-// launchError returns the reason if the group's latest launch failed, and did so lately.
-func (m move) launchError(ctx context.Context) (reason string, err error) {
+// launchError returns the reason if the group's latest launch failed, and did so
+// after the given time.
+func (m move) launchError(ctx context.Context, after time.Time) (reason string, err error) {
 	err = m.scanActivities(ctx, 1, func(a types.Activity) bool {
 		if !strings.HasPrefix(awssdk.ToString(a.Description), "Launching") {
 			return true
 		}
-		if a.StatusCode == types.ScalingActivityStatusCodeFailed && time.Since(awssdk.ToTime(a.StartTime)) < time.Hour {
+		if a.StatusCode == types.ScalingActivityStatusCodeFailed && awssdk.ToTime(a.StartTime).After(after) {
 			reason = awssdk.ToString(a.StatusMessage)
 		}
 		return false

@@ -61,7 +61,9 @@ func (m move) isOwed(old string, r record) bool {
 // if it cannot.
 func (m move) awaitLaunch(ctx context.Context) (providers.Result, error) {
 	if m.waited("launch") >= lateLaunch {
-		reason, err := m.provider.launchErrors.Load(m.Group.ID, launchErrorMaxAge, func() (string, error) { return m.launchError(ctx) })
+		reason, err := m.provider.launchErrors.Load(m.Group.ID, launchErrorMaxAge, func() (string, error) {
+			return m.launchError(ctx, time.Now().Add(-time.Hour))
+		})
 		if err != nil {
 			return m.Fail(err)
 		}

@@ -17,8 +17,12 @@ import (
 // at a time writes them, while its peers hold still, and it reads the group
 // once more just before.
 
-// launchPatience is how long to wait for a launch that nothing shows to be failing.
-const launchPatience = 2 * time.Minute
+const (
+	// launchPatience is how long to wait for a launch that nothing shows to be failing.
+	launchPatience = 2 * time.Minute
+	// clockSkew is how far our clock may be ahead of the times in activities.
+	clockSkew = 5 * time.Second
+)
 
 // raise records a MaxSize that was raised to let an instance out of standby.
 type raise struct {
@@ -110,8 +114,9 @@ func (m move) restoreMax(ctx context.Context) (providers.Result, error) {
 }
 
 // withdraw gives back an extra place that the group has not filled. With no
-// instance to carry a decrement, it has to write the desired capacity.
-func (m move) withdraw(ctx context.Context) (providers.Result, error) {
+// instance to carry a decrement, it has to write the desired capacity. If the
+// place is filled after all, it sets id to that instance.
+func (m move) withdraw(ctx context.Context, id *string) (providers.Result, error) {
 	r := &m.Record
 	if r.Lowering != nil && !m.Permits(r.Lowering.intent()) {
 		call := m.Calls[r.Lowering.intent()]
@@ -124,8 +129,15 @@ func (m move) withdraw(ctx context.Context) (providers.Result, error) {
 			return m.Done()
 		}
 		delete(m.Calls, r.Lowering.intent())
-		r.Lowering = nil
-		return m.Wait("the desired capacity has not been lowered")
+		// Peers must hold still until a State that gives up on this write is stored,
+		// or after a crash their changes would pass for ours. Both a new call and a
+		// new replacement are stored.
+		r.Lowering = &lower{From: m.Group.Size}
+		if shortfall(m.Group) <= 0 || m.Group.Size <= m.facts.Min {
+			r.Lowering = nil
+			m.adopt(id)
+			return m.Wait("the group has changed, so its desired capacity was not lowered")
+		}
 	}
 
 	if r.Lowering == nil {
@@ -146,7 +158,7 @@ func (m move) withdraw(ctx context.Context) (providers.Result, error) {
 			reason := ""
 			if turn.Due(&r.Looked, lookInterval) {
 				var err error
-				if reason, err = m.launchError(ctx); err != nil {
+				if reason, err = m.launchError(ctx, m.Record.Began.Add(-clockSkew)); err != nil {
 					return m.Fail(err)
 				}
 			}

@@ -83,12 +83,12 @@ func (m move) launch(ctx context.Context) (providers.Result, error) {
 // holdLaunch ends the step if a new launch has to wait.
 func (m move) holdLaunch() (result providers.Result, held bool, err error) {
 	var lastLaunch time.Time
-	lowering := false
+	resizing := false
 	for _, j := range m.peers() {
 		if call := launchCall(j); call.MayHaveLanded() && call.At.After(lastLaunch) {
 			lastLaunch = call.At
 		}
-		lowering = lowering || j.Record.Lowering != nil
+		resizing = resizing || j.Record.Lowering != nil || j.Record.Raised != nil
 	}
 	switch full := m.Group.Size >= m.facts.Max; {
 	case time.Now().Before(m.Record.RetryAt):
@@ -99,7 +99,7 @@ func (m move) holdLaunch() (result providers.Result, held bool, err error) {
 			m.facts.Max))
 	case full:
 		result, err = m.Wait("waiting for room under the group's MaxSize of %d", m.facts.Max)
-	case lowering:
+	case resizing:
 		result, err = m.awaitPeer()
 	case m.facts.Autoscaled && time.Since(lastLaunch) < autoscalerGap:
 		result, err = m.WaitUntil(lastLaunch.Add(autoscalerGap), "giving cluster-autoscaler time to see the previous launch")

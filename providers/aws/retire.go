@@ -71,7 +71,7 @@ func (m move) shed(ctx context.Context, id *string) (providers.Result, error) {
 	}
 	if *id == "" {
 		if m.adopt(id); *id == "" {
-			return m.withdraw(ctx)
+			return m.withdraw(ctx, id)
 		}
 		member = m.Group.Members[*id]
 	}

@@ -31,6 +31,8 @@ const (
 // accepts only once, and the termination that follows carries none.
 type record struct {
 	Mechanism mechanism `json:"mechanism,omitempty"`
+	// Began is when the surge did.
+	Began time.Time `json:"began,omitzero"`
 	// Token makes a repeated LaunchInstances return the first one's answer.
 	Token *launchToken `json:"token,omitempty"`
 	// LaunchError is why the last launch failed, and RetryAt is when to try again.
@@ -50,6 +52,8 @@ type record struct {
 	// old one, or whichever the group launched when that one died.
 	Surplus  string `json:"surplus,omitempty"`
 	Retiring bool   `json:"retiring,omitempty"`
+	// Traced is set once Replace knows why the old instance left without its call.
+	Traced bool `json:"traced,omitempty"`
 	// Released is set once the extra place is known to be gone.
 	Released bool `json:"released,omitempty"`
 
@@ -177,10 +181,10 @@ func (m move) waited(what string) time.Duration {
 	if m.Record.Since == nil {
 		m.Record.Since = map[string]time.Time{}
 	}
-	since := m.Record.Since[what]
-	age := turn.Age(&since)
-	m.Record.Since[what] = since
-	return age
+	if m.Record.Since[what].IsZero() {
+		m.Record.Since[what] = time.Now().UTC()
+	}
+	return time.Since(m.Record.Since[what])
 }
 
 type journal = turn.Journal[record]

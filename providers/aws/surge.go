@@ -3,6 +3,7 @@ package aws
 import (
 	"context"
 	"strings"
+	"time"
 
 	"github.com/cyclekit/kit/providers"
 )
@@ -33,7 +34,7 @@ func (m move) surge(ctx context.Context) (providers.Result, error) {
 		case old.State != providers.InService:
 			return m.awaitState(old)
 		}
-		r.Mechanism, r.Vacant = byStandby, true
+		r.Mechanism, r.Vacant, r.Began = byStandby, true, time.Now().UTC()
 		if m.facts.Launch && (m.Group.Size < m.facts.Max || !m.provider.settings.standbyFallback) {
 			r.Mechanism, r.Vacant = byLaunch, false
 		}
@@ -56,9 +57,8 @@ func (m move) started() bool {
 func (m move) replace(ctx context.Context) (providers.Result, error) {
 	r := &m.Record
 	old, listed := m.Group.Members[m.Old.ID]
-	ours := m.Calls[terminate(m.Old.ID)].MayHaveLanded()
 	switch {
-	case !ours && r.Mechanism == "" && len(m.Group.ReplaceBlockers) > 0:
+	case r.Mechanism == "" && len(m.Group.ReplaceBlockers) > 0:
 		return m.Fail(providers.Errorf(providers.Blocked, "%s", strings.Join(m.Group.ReplaceBlockers, "; ")))
 	case old.State == providers.Parked:
 		// It has no place, so the group will launch nothing for it.
@@ -67,7 +67,7 @@ func (m move) replace(ctx context.Context) (providers.Result, error) {
 	case counts(old):
 		r.Mechanism, r.Vacant = byTermination, true
 		return m.finishOff(ctx, old)
-	case !ours && r.New == "" && !r.Released && !r.Vacant:
+	case m.mustTraceOld():
 		fate, err := m.fateOf(ctx, m.Old.ID)
 		if err != nil {
 			return m.Fail(err)
@@ -75,7 +75,8 @@ func (m move) replace(ctx context.Context) (providers.Result, error) {
 		if fate == undecided {
 			return m.Wait("finding out why %s left the group", m.Old.ID)
 		}
-		r.Mechanism, r.Released, r.Vacant = byTermination, fate == shrunk, fate != shrunk
+		r.Mechanism, r.Traced = byTermination, true
+		r.Released, r.Vacant = fate == shrunk, fate != shrunk
 	}
 	if !r.Released {
 		if result, err := m.awaitReplacement(ctx); err != nil || result.Next != providers.Done && !r.Released {
@@ -86,6 +87,20 @@ func (m move) replace(ctx context.Context) (providers.Result, error) {
 		return m.awaitState(old)
 	}
 	return m.Done()
+}
+
+// mustTraceOld reports whether a scale-in may have taken the old instance, and
+// its place, before our call reached it.
+func (m move) mustTraceOld() bool {
+	r := &m.Record
+	if r.New != "" || r.Released || r.Traced {
+		return false
+	}
+	if !m.Calls[terminate(m.Old.ID)].Accepted {
+		return true
+	}
+	m.adopt(&r.New)
+	return r.New == "" && m.waited("launch") >= lateLaunch && shortfall(m.Group) <= 0
 }
 
 // awaitReplacement is Done while the replacement is in service.

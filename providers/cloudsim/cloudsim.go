@@ -37,6 +37,10 @@ type Cloud interface {
 	Grow(group string, n int)
 	// Remove terminates a machine and lowers its group's size, as an autoscaler
 	// does. It reports false if the cloud would refuse.
+	//
+	// The undisturbed size always falls by one. But a provider takes the removal
+	// of either machine of a surge as the undoing of that surge, so the group may
+	// then end one above it.
 	Remove(machineID string) bool
 	// Kill terminates a machine as a hardware fault does. Its group refills the
 	// place if it counted toward the size.

@@ -17,7 +17,6 @@ import (
 	compute "cloud.google.com/go/compute/apiv1"
 	"cloud.google.com/go/compute/apiv1/computepb"
 	"google.golang.org/api/option"
-	"google.golang.org/api/option/internaloption"
 	httptransport "google.golang.org/api/transport/http"
 
 	"github.com/cyclekit/kit/providers"
@@ -69,10 +68,7 @@ func WithGKE() Option { return optionFunc(func(s *settings) { s.gke = true }) }
 // none, it uses Application Default Credentials. ctx must outlive the provider,
 // as the SDK may refresh credentials with it.
 func New(ctx context.Context, clientOptions []option.ClientOption, opts ...Option) (*Provider, error) {
-	defaults := []option.ClientOption{
-		internaloption.WithDefaultEndpointTemplate("https://compute.UNIVERSE_DOMAIN"),
-		internaloption.WithDefaultScopes(compute.DefaultAuthScopes()...),
-	}
+	defaults := []option.ClientOption{option.WithScopes(compute.DefaultAuthScopes()...)}
 	client, endpoint, err := httptransport.NewClient(ctx, append(defaults, clientOptions...)...)
 	if err != nil {
 		return nil, providers.Errorf(providers.Denied, "setting up the Google Cloud client: %w", err)
@@ -82,7 +78,10 @@ func New(ctx context.Context, clientOptions []option.ClientOption, opts ...Optio
 	if bounded.Timeout == 0 {
 		bounded.Timeout = turn.CallTimeout
 	}
-	shared := []option.ClientOption{option.WithHTTPClient(&bounded), option.WithEndpoint(endpoint)}
+	shared := []option.ClientOption{option.WithHTTPClient(&bounded)}
+	if endpoint != "" {
+		shared = append(shared, option.WithEndpoint(endpoint))
+	}
 
 	var c Clients
 	var errs [4]error

@@ -22,6 +22,8 @@ type record struct {
 	Seen bool `json:"seen,omitempty"`
 	// Recreating is set once a read has shown the old VM being recreated.
 	Recreating bool `json:"recreating,omitempty"`
+	// Refused is when its recreation was first refused.
+	Refused time.Time `json:"refused,omitzero"`
 
 	Create   request `json:"create,omitzero"`
 	Delete   request `json:"delete,omitzero"`
@@ -134,9 +136,18 @@ func (m move) replace(ctx context.Context) (providers.Result, error) {
 	case !m.Calls[intent].MayHaveLanded() && len(m.Group.ReplaceBlockers) > 0:
 		return m.Fail(providers.Errorf(providers.Blocked, "%s", strings.Join(m.Group.ReplaceBlockers, "; ")))
 	}
-	return m.operate(ctx, intent, &m.Record.Recreate, func(requestID string) (*computepb.Operation, error) {
+	if time.Since(m.Record.Refused) < turn.Lag {
+		return m.Wait("waiting to see whether %s is leaving the group", member.ID)
+	}
+	result, err := m.operate(ctx, intent, &m.Record.Recreate, func(requestID string) (*computepb.Operation, error) {
 		return m.api.recreate(ctx, requestID, instanceRef(member))
 	})
+	if kind := providers.KindOf(err); (kind == providers.Blocked || kind == providers.NotFound) && m.Record.Refused.IsZero() {
+		// That is also the answer for a VM whose deletion reads do not show yet.
+		m.Record.Refused = time.Now().UTC()
+		return m.Wait("%v", err)
+	}
+	return result, err
 }
 
 func (m move) rollBack(ctx context.Context) (providers.Result, error) {

@@ -58,11 +58,13 @@ func TestBrokenProvidersFail(t *testing.T) {
 			want: "not drained",
 			step: func(ctx context.Context, c *fake.Cloud, step providers.Step) (providers.Result, error) {
 				result, err := c.Step(ctx, step)
-				if result.Next == providers.Drain {
-					step.State, step.Drained = result.State, result.Drain
-					return c.Step(ctx, step)
+				if result.Next != providers.Drain {
+					return result, err
 				}
-				return result, err
+				if step.Drained = result.Drain; step.Intent == "" {
+					step.State = result.State
+				}
+				return c.Step(ctx, step)
 			},
 		},
 		"NeverRollsBack": {

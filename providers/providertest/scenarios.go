@@ -28,6 +28,7 @@ func scenarios() []scenario {
 		{name: "Denied", run: denied, calmOnly: true},
 		{name: "SlidingWindow", run: slidingWindow},
 		{name: "ReplaceInPlace", run: replaceInPlace},
+		{name: "ReplaceAfterScaleIn", run: replaceAfterScaleIn},
 		{name: "RollBackFromEveryPoint", run: rollBackFromEveryPoint},
 		{name: "SomeRollBack", run: someRollBack},
 		{name: "KeepBoth", run: keepBoth},
@@ -165,6 +166,20 @@ func replaceInPlace(r *rig) error {
 		}
 	}
 	return r.expect(0, groupSize-2)
+}
+
+func replaceAfterScaleIn(r *rig) error {
+	x := r.begin(1, providers.Replace)[0]
+	if !r.cloud.Remove(r.Machine(x.Old).ID) {
+		return nil // The group is at its minimum, where an autoscaler removes nothing.
+	}
+	if err := r.Finish(r.ctx, x); err != nil {
+		return err
+	}
+	if x.New != "" {
+		return fmt.Errorf("%s was claimed for a place that no longer exists", x.New)
+	}
+	return r.expect(0, groupSize-1)
 }
 
 func rollBackFromEveryPoint(r *rig) error {

@@ -193,14 +193,6 @@ func Due(last *time.Time, interval time.Duration) bool {
 	return true
 }
 
-// Age is the time since first, which it sets to now if it is zero.
-func Age(first *time.Time) time.Duration {
-	if first.IsZero() {
-		*first = time.Now().UTC()
-	}
-	return time.Since(*first)
-}
-
 func (t *Turn[R]) result(r providers.Result, err error) (providers.Result, error) {
 	state, marshalErr := json.Marshal(t.Journal)
 	if marshalErr != nil {

@@ -1,0 +1,29 @@
+package gcpsim_test
+
+import (
+	"context"
+	"fmt"
+	"log"
+
+	"github.com/cyclekit/kit/providers/cloudsim"
+	"github.com/cyclekit/kit/providers/gcp"
+	"github.com/cyclekit/kit/providers/gcp/gcpsim"
+)
+
+func Example() {
+	sim := gcpsim.New(cloudsim.Timing{}, gcpsim.WithSettings(gcpsim.Settings{Autoscaler: true}))
+	defer sim.Close()
+	name := sim.AddGroup(cloudsim.GroupSpec{Name: "workers", Size: 3})
+	ctx := context.Background()
+
+	provider, err := gcp.New(ctx, sim.ClientOptions())
+	if err != nil {
+		log.Fatal(err)
+	}
+	group, err := provider.ReadGroup(ctx, name)
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(group.SurgeBlockers[0])
+	// Output: the group has a Compute Engine autoscaler: delete it, or use the strategy TerminateFirst
+}
