@@ -123,8 +123,8 @@ type NodeIdentity struct {
 type Step string
 
 // The steps of one node. Under Surge they run in this order, without Joining.
-// TerminateFirst starts at Queued and has Terminating and Joining before
-// Recovering. A repair too has Terminating before Recovering.
+// TerminateFirst starts at Queued and has Recovering and Soaking last. So do a
+// repair and a node that is not Ready.
 const (
 	// StepSurging waits for the replacement to be launched and usable.
 	StepSurging Step = "Surging"
@@ -138,6 +138,8 @@ const (
 	StepRecovering Step = "Recovering"
 	// StepSoaking watches a canary.
 	StepSoaking Step = "Soaking"
+	// StepConfirming waits out loadBalancerGrace and checks everything once more, live.
+	StepConfirming Step = "Confirming"
 	// StepTerminating ends the old machine. There is no way back from here.
 	StepTerminating Step = "Terminating"
 	// StepJoining waits for a replacement that was launched after the termination.
@@ -183,6 +185,12 @@ type CycleNodeStatusStatus struct {
 	// Surplus is the machine that is being drained in order to remove it again.
 	// +optional
 	Surplus *NodeIdentity `json:"surplus,omitempty"`
+	// SurplusSince is when that drain began.
+	// +optional
+	SurplusSince *metav1.MicroTime `json:"surplusSince,omitempty"`
+	// RecoverLast is set if the workloads are checked after the termination.
+	// +optional
+	RecoverLast bool `json:"recoverLast,omitempty"`
 	// Retired is set once the old machine has been seen gone.
 	// +optional
 	Retired bool `json:"retired,omitempty"`

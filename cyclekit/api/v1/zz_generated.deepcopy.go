@@ -386,6 +386,10 @@ func (in *CycleNodeStatusStatus) DeepCopyInto(out *CycleNodeStatusStatus) {
 		*out = new(NodeIdentity)
 		**out = **in
 	}
+	if in.SurplusSince != nil {
+		in, out := &in.SurplusSince, &out.SurplusSince
+		*out = (*in).DeepCopy()
+	}
 	if in.Failure != nil {
 		in, out := &in.Failure, &out.Failure
 		*out = new(Failure)

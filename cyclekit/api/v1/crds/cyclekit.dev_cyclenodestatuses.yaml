@@ -245,6 +245,10 @@ spec:
                   JSON.
                 maxLength: 65536
                 type: string
+              recoverLast:
+                description: RecoverLast is set if the workloads are checked after
+                  the termination.
+                type: boolean
               replacement:
                 description: Replacement is the new machine, once it is claimed.
                 properties:
@@ -328,6 +332,10 @@ spec:
                 required:
                 - machineID
                 type: object
+              surplusSince:
+                description: SurplusSince is when that drain began.
+                format: date-time
+                type: string
               workloads:
                 description: Workloads own the pods that are moved off the old node.
                 items:

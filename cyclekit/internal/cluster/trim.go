@@ -1,0 +1,51 @@
+package cluster
+
+import (
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	v1 "github.com/cyclekit/kit/cyclekit/api/v1"
+	"github.com/cyclekit/kit/cyclekit/internal/marks"
+)
+
+// trim drops what the engine never reads. Trimmed objects may be patched, but
+// never updated.
+func trim(obj any) (any, error) {
+	if m, ok := obj.(metav1.Object); ok {
+		m.SetManagedFields(nil)
+	}
+	switch o := obj.(type) {
+	case *corev1.Node:
+		trimNode(o)
+	case *appsv1.DaemonSet:
+		pod := &o.Spec.Template.Spec
+		o.Annotations = nil
+		o.Spec.Template = corev1.PodTemplateSpec{Spec: corev1.PodSpec{
+			NodeSelector: pod.NodeSelector, Affinity: pod.Affinity, Tolerations: pod.Tolerations,
+		}}
+	case *corev1.Pod:
+		o.Spec.Containers, o.Spec.InitContainers = nil, nil
+		o.Status.ContainerStatuses, o.Status.InitContainerStatuses = nil, nil
+	}
+	return obj, nil
+}
+
+func trimNode(node *corev1.Node) {
+	all := node.Annotations
+	node.Annotations, node.ManagedFields = nil, nil
+	for _, key := range [...]string{v1.AnnotationAdded, string(marks.Shield)} {
+		if value, found := all[key]; found {
+			metav1.SetMetaDataAnnotation(&node.ObjectMeta, key, value)
+		}
+	}
+	conditions := make([]corev1.NodeCondition, len(node.Status.Conditions))
+	for i, c := range node.Status.Conditions {
+		conditions[i] = corev1.NodeCondition{Type: c.Type, Status: c.Status, LastTransitionTime: c.LastTransitionTime}
+	}
+	node.Status = corev1.NodeStatus{
+		Conditions: conditions,
+		Addresses:  node.Status.Addresses,
+		NodeInfo:   corev1.NodeSystemInfo{BootID: node.Status.NodeInfo.BootID},
+	}
+}

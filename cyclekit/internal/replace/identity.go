@@ -1,0 +1,120 @@
+package replace
+
+import (
+	"context"
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	v1 "github.com/cyclekit/kit/cyclekit/api/v1"
+	"github.com/cyclekit/kit/cyclekit/internal/cloud"
+	"github.com/cyclekit/kit/cyclekit/internal/marks"
+	"github.com/cyclekit/kit/providers"
+)
+
+func identify(m providers.Member) v1.NodeIdentity {
+	return v1.NodeIdentity{MachineID: m.ID, Incarnation: m.Incarnation, ProviderID: m.ProviderID, Zone: m.Zone}
+}
+
+func recognise(id *v1.NodeIdentity, node *corev1.Node) {
+	id.Name, id.UID, id.BootID = node.Name, node.UID, node.Status.NodeInfo.BootID
+}
+
+func recognises(id *v1.NodeIdentity, node *corev1.Node) bool {
+	return node != nil && id.UID == node.UID && id.BootID == node.Status.NodeInfo.BootID
+}
+
+func describe(id *v1.NodeIdentity) string {
+	if id.Name == "" || id.Name == id.MachineID {
+		return "machine " + id.MachineID
+	}
+	return fmt.Sprintf("machine %s (node %s)", id.MachineID, id.Name)
+}
+
+// Present returns the very machine that id names, if it still exists. A member of
+// the same name that has no machine yet, or a later one, is not it.
+func Present(read *cloud.Read, id *v1.NodeIdentity) (providers.Member, bool) {
+	m, found := read.Members[id.MachineID]
+	return m, found && (id.Incarnation == "" || m.Incarnation == id.Incarnation)
+}
+
+// Alive is Present, for a machine that is not on its way out either.
+func Alive(read *cloud.Read, id *v1.NodeIdentity) bool {
+	m, found := Present(read, id)
+	return found && m.State != providers.Leaving
+}
+
+// cachedOld returns the Node of the old machine, or nil. It may have registered anew.
+func (f *flight) cachedOld() *corev1.Node {
+	return f.ifOld(f.e.Cluster.Node(f.j.Spec.Node.Name))
+}
+
+func (f *flight) liveOld(ctx context.Context) (*corev1.Node, error) {
+	node, err := f.e.Cluster.LiveNode(ctx, f.j.Spec.Node.Name)
+	return f.ifOld(node), err
+}
+
+func (f *flight) ifOld(node *corev1.Node) *corev1.Node {
+	if node == nil || f.e.Cluster.ProviderID(node) != f.j.Spec.Node.ProviderID {
+		return nil
+	}
+	return node
+}
+
+// cachedReplacement returns the Node of the new machine, once it has joined.
+func (f *flight) cachedReplacement() *corev1.Node {
+	if f.j.Status.Replacement == nil {
+		return nil
+	}
+	node := f.e.Cluster.NodeOf(f.j.Status.Replacement.ProviderID)
+	// Where the new machine has the old one's name, the Node is the old one's until
+	// the new kubelet reports.
+	if recognises(&f.j.Spec.Node, node) {
+		return nil
+	}
+	return node
+}
+
+// live reads again a Node that came from the cache. It returns nil for nil.
+func (f *flight) live(ctx context.Context, cached *corev1.Node) (*corev1.Node, error) {
+	if cached == nil {
+		return nil, nil
+	}
+	node, err := f.e.Cluster.LiveNode(ctx, cached.Name)
+	if node == nil || node.Spec.ProviderID != cached.Spec.ProviderID {
+		return nil, err
+	}
+	return node, nil
+}
+
+// edit changes the marks of the live counterpart of a cached Node.
+func (f *flight) edit(ctx context.Context, cached *corev1.Node, change func(*corev1.Node)) error {
+	node, err := f.live(ctx, cached)
+	if err != nil {
+		return err
+	}
+	return f.e.Cluster.EditNode(ctx, node, change)
+}
+
+// forget deletes the Node of a machine that read shows gone. Where a machine still
+// stands behind the Node, that one or a new one of its name, it lifts marks instead.
+func (f *flight) forget(ctx context.Context, read *cloud.Read, id *v1.NodeIdentity) error {
+	node, err := f.live(ctx, f.e.Cluster.NodeOf(id.ProviderID))
+	if node == nil {
+		return err
+	}
+	_, member := read.Members[id.MachineID]
+	_, same := Present(read, id)
+	switch {
+	case same:
+		return f.e.Cluster.EditNode(ctx, node, marks.LiftShared)
+	case member || id.UID != "" && !recognises(id, node):
+		return f.e.Cluster.EditNode(ctx, node, marks.LiftAll)
+	}
+	err = f.e.Cluster.Live.Delete(ctx, node, client.Preconditions{UID: &node.UID, ResourceVersion: &node.ResourceVersion})
+	if client.IgnoreNotFound(err) != nil {
+		return fmt.Errorf("deleting node %q: %w", node.Name, err)
+	}
+	return nil
+}

@@ -1,0 +1,218 @@
+package replace
+
+import (
+	"context"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/equality"
+
+	v1 "github.com/cyclekit/kit/cyclekit/api/v1"
+	"github.com/cyclekit/kit/cyclekit/internal/journal"
+)
+
+const (
+	// linger is how long a step may go unsaved. Most steps are over sooner, and can
+	// be worked out again, so they cost no write.
+	linger = 3 * time.Second
+	// statusDelay gathers the changes that only a request's status cares about.
+	statusDelay = time.Second
+)
+
+// prepare brings the flight up to date, and reports whether it can run.
+func (f *flight) prepare(ctx context.Context) (bool, error) {
+	if f.needsReload() {
+		if err := f.reload(ctx); err != nil || f.gone {
+			return false, err
+		}
+	}
+	f.e.mu.Lock()
+	heir, unreadable := f.heir, f.view.Unreadable != nil
+	f.e.mu.Unlock()
+	if unreadable {
+		f.e.Requests.Wake(f.j.Spec.RequestName)
+		return false, nil
+	}
+	if heir != nil {
+		if err := f.passTo(ctx, heir); err != nil {
+			return false, err
+		}
+	}
+
+	f.e.mu.Lock()
+	orders, instructed := f.e.orders[f.j.Spec.RequestUID]
+	f.e.mu.Unlock()
+	if !instructed {
+		f.e.Requests.Wake(f.j.Spec.RequestName)
+		return false, nil
+	}
+	f.orders = orders
+	f.traceNode(ctx)
+	return true, nil
+}
+
+func transferable(j *v1.CycleNodeStatus) bool { return reversible(j) && j.Status.Failure == nil }
+
+func (f *flight) passTo(ctx context.Context, repair *v1.CycleNodeRequest) (err error) {
+	rollout := f.j.Spec.RequestName
+	if transferable(f.j) {
+		f.j.Spec.RequestName, f.j.Spec.RequestUID, f.j.Spec.Canary = repair.Name, repair.UID, false
+		if journal.Stored(f.j) {
+			err = f.save(ctx)
+		}
+	}
+	if err != nil {
+		return err
+	}
+	f.e.mu.Lock()
+	f.heir, f.view.Owner = nil, f.j.Spec.RequestUID
+	f.e.mu.Unlock()
+	f.publish()
+	f.e.Requests.Wake(rollout)
+	f.e.Requests.Wake(repair.Name)
+	f.e.wakeQueued()
+	return nil
+}
+
+func (f *flight) needsReload() bool {
+	f.e.mu.Lock()
+	defer f.e.mu.Unlock()
+	return f.stale
+}
+
+func (f *flight) setStale(stale bool) {
+	f.e.mu.Lock()
+	defer f.e.mu.Unlock()
+	f.stale = stale
+}
+
+// reload goes back to what is stored, just as a restart would.
+func (f *flight) reload(ctx context.Context) error {
+	f.setStale(false)
+	j, err := f.e.store.Get(ctx, f.name)
+	if err != nil {
+		f.setStale(true)
+		return err
+	}
+	unreadable := journal.Check(f.stored)
+	switch {
+	case j != nil:
+		f.j, f.stored, f.lost = j, j.DeepCopy(), false
+		unreadable = journal.Check(j)
+	case unreadable != nil || f.j.Status.Step == v1.StepFinished && journal.Stored(f.j) && len(f.j.Finalizers) == 0:
+		f.depart()
+		return nil
+	case !journal.Stored(f.stored):
+		f.j = f.stored.DeepCopy()
+	default:
+		f.lost = true
+		if f.j.Status.Step != v1.StepFinished {
+			f.giveUp("its journal was removed by force")
+		}
+	}
+	f.poll = poll{after: f.e.Groups.Now()}
+	f.e.mu.Lock()
+	f.view.Unreadable = unreadable
+	if f.heir == nil {
+		f.view.Owner = f.j.Spec.RequestUID
+	}
+	f.e.mu.Unlock()
+	f.publish()
+	return nil
+}
+
+// save stores the journal. After an error its outcome is unknown, so the pass has
+// to end and the next one reloads.
+func (f *flight) save(ctx context.Context) error {
+	f.publish()
+	if f.lost {
+		return nil
+	}
+	if err := f.e.store.Save(ctx, f.j); err != nil {
+		f.setStale(true)
+		return err
+	}
+	f.stored = f.j.DeepCopy()
+	return nil
+}
+
+// saveTurns stores a failure or a change of direction before it is acted on.
+func (f *flight) saveTurns(ctx context.Context) error {
+	now, was := &f.j.Status, &f.stored.Status
+	turned := now.Step != was.Step && (now.Step == v1.StepRollingBack || now.Step == v1.StepKeepingBoth)
+	if journal.Stored(f.j) && !f.lost && (turned || !equality.Semantic.DeepEqual(now.Failure, was.Failure) || now.Leftover != was.Leftover) {
+		return f.save(ctx)
+	}
+	return nil
+}
+
+// saveIfLingering stores a step that lasts, so that its deadline survives a restart.
+func (f *flight) saveIfLingering(ctx context.Context) error {
+	if !journal.Stored(f.j) || f.lost || f.j.Status.Step == f.stored.Status.Step {
+		return nil
+	}
+	if left := linger - f.since(); left > 0 {
+		f.e.Nodes.WakeAfter(f.name, left)
+		return nil
+	}
+	return f.save(ctx)
+}
+
+// publish shows the journal in memory to the other flights and to the request.
+func (f *flight) publish() {
+	now := f.j.DeepCopy()
+	f.e.mu.Lock()
+	was := f.view.CycleNodeStatus
+	f.view.CycleNodeStatus = now
+	f.e.mu.Unlock()
+
+	switch {
+	case (was.Status.Failure == nil) != (now.Status.Failure == nil) || was.Status.Leftover != now.Status.Leftover:
+		f.e.Requests.Wake(now.Spec.RequestName)
+	case was.Status.Step != now.Status.Step:
+		f.e.Requests.WakeAfter(now.Spec.RequestName, statusDelay)
+	}
+	if was.Status.CordonedAt != nil && now.Status.CordonedAt == nil {
+		f.e.wakeQueued()
+	}
+}
+
+func (f *flight) waiting() string {
+	f.e.mu.Lock()
+	defer f.e.mu.Unlock()
+	return f.view.Waiting
+}
+
+func (f *flight) setWaiting(reason string) {
+	f.e.mu.Lock()
+	changed := f.view.Waiting != reason
+	f.view.Waiting = reason
+	f.e.mu.Unlock()
+	if changed {
+		f.e.Requests.WakeAfter(f.j.Spec.RequestName, statusDelay)
+	}
+}
+
+// depart takes the flight out of the engine, which frees its slot.
+func (f *flight) depart() {
+	f.gone = true
+	for _, w := range f.watches {
+		w.Stop()
+	}
+	f.recovery.stopWatch()
+	f.endSpans()
+	f.e.backoff.Forget(f.name)
+	f.e.backoff.Forget(f.cloudKey())
+	f.e.mu.Lock()
+	delete(f.e.flights, f.name)
+	heir := f.heir
+	f.e.mu.Unlock()
+	f.e.Requests.Wake(f.j.Spec.RequestName)
+	if heir != nil {
+		f.e.Requests.Wake(heir.Name)
+	}
+	f.e.wakeQueued()
+}
+
+func (e *Engine) wakeQueued() {
+	e.wake(func(f *flight) bool { return f.view.Status.Step == v1.StepQueued })
+}

@@ -1,0 +1,134 @@
+package replace
+
+import (
+	"context"
+	"time"
+
+	v1 "github.com/cyclekit/kit/cyclekit/api/v1"
+)
+
+const (
+	// statusLag is how long an owner's status may take to show an eviction.
+	statusLag = 3 * time.Second
+	soakPoll  = 5 * time.Second
+	// A canary fails when it is bad for this long, or for this many spells.
+	soakTolerance, soakSpells = 10 * time.Second, 3
+)
+
+type recoveryMemory struct {
+	// versions are the owners' when their baselines were read.
+	versions map[workloadKey]string
+	unwatch  func()
+	badSince time.Time
+	spells   int
+}
+
+func (m *recoveryMemory) stopWatch() {
+	if m.unwatch != nil {
+		m.unwatch()
+		m.unwatch = nil
+	}
+}
+
+// lacking returns a wait for the first workload that is not whole, and watches it.
+// Those that were whole once are looked at again only if again is set.
+func (f *flight) lacking(ctx context.Context, again bool, among func(*v1.MovedWorkload) bool) (*wait, error) {
+	f.recovery.stopWatch()
+	for i := range f.j.Status.Workloads {
+		moved := &f.j.Status.Workloads[i]
+		if moved.Recovered && !again || among != nil && !among(moved) {
+			continue
+		}
+		key := keyOf(moved)
+		w, err := f.readWorkload(ctx, key)
+		if err != nil {
+			return nil, err
+		}
+		need, age := needed(moved, w.replicas, f.sharedWorkloads(key)), time.Since(lastEviction(moved))
+		unchanged := age < statusLag && w.object.GetResourceVersion() == f.recovery.versions[key]
+		if w.ready >= need && !unchanged {
+			moved.Recovered = true
+			continue
+		}
+		f.recovery.unwatch = f.e.Cluster.OnChange(w.list, w.object, f.wakeUp)
+		if w.ready >= need {
+			f.runAgain(statusLag - age)
+			return waitFor("the status of %s to catch up", key).patiently(), nil
+		}
+		f.runAgain(soakPoll)
+		return waitFor("%s has %d Ready pods and needs %d", key, w.ready, need), nil
+	}
+	return nil, nil
+}
+
+// unlessCrashing passes on a drain's wait, unless the budget is refusing because
+// pods moved earlier have not come back. That is a bad replacement, not a blocked node.
+func (f *flight) unlessCrashing(ctx context.Context, w *wait, err error) (*wait, error) {
+	if err != nil || !f.drain.refused || !f.surges() || f.orders.Repair || f.halted() {
+		return w, err
+	}
+	lack, err := f.lacking(ctx, false, func(m *v1.MovedWorkload) bool {
+		return len(m.Evictions) > 0 && time.Since(lastEviction(m)) >= f.orders.Recovery
+	})
+	if lack == nil || lack.patient {
+		return w, err
+	}
+	f.fail(v1.ReasonWorkloadsNotRecovered, "not recovered after %s: %s", f.orders.Recovery, lack.reason)
+	return nil, nil
+}
+
+func (f *flight) recovering(ctx context.Context) (*wait, error) {
+	if !f.j.Status.Retired {
+		if w, movedOn, err := f.checkBothNodes(ctx); w != nil || movedOn || err != nil {
+			return w, err
+		}
+	}
+	if w, err := f.lacking(ctx, false, nil); w != nil || err != nil {
+		return w, err
+	}
+	if f.j.Spec.Canary {
+		f.enter(v1.StepSoaking)
+	} else {
+		f.proven()
+	}
+	return nil, nil
+}
+
+func (f *flight) soaking(ctx context.Context) (*wait, error) {
+	bad, err := f.vet(ctx, true)
+	if bad == nil && err == nil {
+		bad, err = f.lacking(ctx, true, nil)
+	}
+	if err != nil {
+		return nil, err
+	}
+	m := &f.recovery
+	f.runAgain(soakPoll)
+	if bad != nil {
+		if m.badSince.IsZero() {
+			m.badSince = time.Now()
+			m.spells++
+		}
+		if m.spells >= soakSpells || time.Since(m.badSince) >= soakTolerance {
+			f.fail(v1.ReasonCanaryFailed, "went bad in its soak: %s", bad.reason)
+			return nil, nil
+		}
+		return bad.patiently(), nil
+	}
+	m.badSince = time.Time{}
+	if left := f.orders.Soak - f.since(); left > 0 {
+		f.runAgain(left)
+		return waitFor("the canary's soak of %s", f.orders.Soak).patiently(), nil
+	}
+	f.proven()
+	return nil, nil
+}
+
+// proven moves on from a replacement that has shown that it works.
+func (f *flight) proven() {
+	if f.j.Status.Retired {
+		f.enter(v1.StepFinished)
+	} else {
+		f.enter(v1.StepConfirming)
+	}
+}
