@@ -20,6 +20,7 @@ type HealthCheck struct {
 
 	// RegexMatch must match within the first MiB of the body, if it is set.
 	// +kubebuilder:validation:MaxLength=1024
+	// +kubebuilder:validation:XValidation:rule="type(''.matches(self)) == bool",message="must be a regular expression in RE2 syntax"
 	// +optional
 	RegexMatch string `json:"regexMatch,omitempty"`
 

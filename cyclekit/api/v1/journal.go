@@ -5,6 +5,10 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 )
 
+// Times have a pattern and integers a range, because the formats date-time and
+// int32 admit values that Go cannot decode. One such object would stop an
+// informer for all the others.
+
 // CycleNodeStatus is the controller's journal for one node in flight. Each cloud
 // call is saved here before it is made. It is for reading only, and is removed
 // when the node has been replaced or restored.
@@ -41,6 +45,8 @@ type CycleNodeStatusList struct {
 type CycleNodeStatusSpec struct {
 	// Version is the journal's format. A controller leaves alone one that it does
 	// not know.
+	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=2147483647
 	Version int32 `json:"version"`
 	// RequestName is the request's name.
 	// +kubebuilder:validation:MaxLength=253
@@ -72,6 +78,8 @@ type CycleNodeStatusSpec struct {
 	Taints []string `json:"taints,omitempty"`
 	// NewSince is when the youngest Node had been created at the start. Older ones
 	// cannot be the replacement.
+	// +kubebuilder:validation:Type=string
+	// +kubebuilder:validation:Pattern=`^[0-9-]{10}T[0-9:]{8}Z$`
 	// +optional
 	NewSince *metav1.Time `json:"newSince,omitempty"`
 	// NotNew are the members that existed at the start and that newSince does not
@@ -157,6 +165,8 @@ type CycleNodeStatusStatus struct {
 	// Step is what is being done.
 	Step Step `json:"step"`
 	// Since is when that began. The step's deadline counts from here.
+	// +kubebuilder:validation:Type=string
+	// +kubebuilder:validation:Pattern=`^[0-9-]{10}T[0-9:]{8}[.][0-9]{6}Z$`
 	Since metav1.MicroTime `json:"since"`
 	// Replacement is the new machine, once it is claimed.
 	// +optional
@@ -169,9 +179,13 @@ type CycleNodeStatusStatus struct {
 	// +optional
 	Intent *Intent `json:"intent,omitempty"`
 	// CordonedAt is when the old node was cordoned.
+	// +kubebuilder:validation:Type=string
+	// +kubebuilder:validation:Pattern=`^[0-9-]{10}T[0-9:]{8}[.][0-9]{6}Z$`
 	// +optional
 	CordonedAt *metav1.MicroTime `json:"cordonedAt,omitempty"`
 	// ChecksSince is when health checks on the replacement began.
+	// +kubebuilder:validation:Type=string
+	// +kubebuilder:validation:Pattern=`^[0-9-]{10}T[0-9:]{8}[.][0-9]{6}Z$`
 	// +optional
 	ChecksSince *metav1.MicroTime `json:"checksSince,omitempty"`
 	// PreTermination has an entry for each pre-termination check.
@@ -186,6 +200,8 @@ type CycleNodeStatusStatus struct {
 	// +optional
 	Surplus *NodeIdentity `json:"surplus,omitempty"`
 	// SurplusSince is when that drain began.
+	// +kubebuilder:validation:Type=string
+	// +kubebuilder:validation:Pattern=`^[0-9-]{10}T[0-9:]{8}[.][0-9]{6}Z$`
 	// +optional
 	SurplusSince *metav1.MicroTime `json:"surplusSince,omitempty"`
 	// RecoverLast is set if the workloads are checked after the termination.
@@ -209,6 +225,8 @@ type Intent struct {
 	Call string `json:"call"`
 	// Expires is the time from which it is no longer sent. It is not reversed
 	// before then, unless its outcome is known.
+	// +kubebuilder:validation:Type=string
+	// +kubebuilder:validation:Pattern=`^[0-9-]{10}T[0-9:]{8}[.][0-9]{6}Z$`
 	Expires metav1.MicroTime `json:"expires"`
 	// Answered is set if the cloud's answer was seen.
 	// +optional
@@ -218,6 +236,8 @@ type Intent struct {
 // CheckProgress is how far one pre-termination check has come.
 type CheckProgress struct {
 	// TriggeredAt is when its POST was accepted.
+	// +kubebuilder:validation:Type=string
+	// +kubebuilder:validation:Pattern=`^[0-9-]{10}T[0-9:]{8}[.][0-9]{6}Z$`
 	// +optional
 	TriggeredAt *metav1.MicroTime `json:"triggeredAt,omitempty"`
 	// Passed is set once its health check has.
@@ -237,9 +257,13 @@ type MovedWorkload struct {
 	// +kubebuilder:validation:MaxLength=253
 	Name string `json:"name"`
 	// Baseline is how many of its pods were Ready before any node in flight moved one.
+	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=2147483647
 	Baseline int32 `json:"baseline"`
 	// Evictions are when its pods were evicted from this node.
 	// +kubebuilder:validation:MaxItems=2048
+	// +kubebuilder:validation:items:Type=string
+	// +kubebuilder:validation:items:Pattern=`^[0-9-]{10}T[0-9:]{8}[.][0-9]{6}Z$`
 	// +optional
 	Evictions []metav1.MicroTime `json:"evictions,omitempty"`
 	// Recovered is set once it has been seen Ready again.

@@ -48,6 +48,7 @@ type NodeGroupSpec struct {
 
 	// NodeSelector narrows the NodeGroup to nodes with these labels.
 	// +kubebuilder:validation:XValidation:rule="(!has(self.matchLabels) || size(self.matchLabels) <= 64) && (!has(self.matchExpressions) || size(self.matchExpressions) <= 64)",message="at most 64 labels and 64 expressions"
+	// +kubebuilder:validation:XValidation:rule="!has(self.matchExpressions) || self.matchExpressions.all(e, has(e.values) && size(e.values) > 0 ? e.operator in ['In', 'NotIn'] : e.operator in ['Exists', 'DoesNotExist'])",message="an operator is In or NotIn with values, or Exists or DoesNotExist without"
 	// +optional
 	NodeSelector *metav1.LabelSelector `json:"nodeSelector,omitempty"`
 
@@ -61,6 +62,8 @@ type NodeGroupSpec struct {
 
 	// Priority orders rollouts across NodeGroups. Lower goes first, and equal ones
 	// go together.
+	// +kubebuilder:validation:Minimum=-2147483648
+	// +kubebuilder:validation:Maximum=2147483647
 	// +optional
 	Priority int32 `json:"priority,omitempty"`
 
@@ -143,6 +146,7 @@ type Window struct {
 
 	// TimeZone is an IANA name such as Europe/Berlin. The default is UTC.
 	// +kubebuilder:validation:MaxLength=64
+	// +kubebuilder:validation:XValidation:rule="self != 'Local' && !self.contains(':') && timestamp('2000-01-01T00:00:00Z').getHours(self) >= 0",message="must be an IANA time zone such as Europe/Berlin"
 	// +optional
 	TimeZone string `json:"timeZone,omitempty"`
 }

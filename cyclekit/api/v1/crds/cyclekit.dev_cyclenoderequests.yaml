@@ -316,6 +316,9 @@ spec:
                         body, if it is set.
                       maxLength: 1024
                       type: string
+                      x-kubernetes-validations:
+                      - message: must be a regular expression in RE2 syntax
+                        rule: type(''.matches(self)) == bool
                     tls:
                       description: TLS sets whom to trust and which client certificate
                         to present.
@@ -440,6 +443,9 @@ spec:
                             of the body, if it is set.
                           maxLength: 1024
                           type: string
+                          x-kubernetes-validations:
+                          - message: must be a regular expression in RE2 syntax
+                            rule: type(''.matches(self)) == bool
                         tls:
                           description: TLS sets whom to trust and which client certificate
                             to present.
@@ -607,6 +613,25 @@ spec:
                   rule: (!has(self.matchLabels) || size(self.matchLabels) <= 64) &&
                     (!has(self.matchExpressions) || size(self.matchExpressions) <=
                     64)
+                - message: an operator is In or NotIn with values, or Exists or DoesNotExist
+                    without
+                  rule: '!has(self.matchExpressions) || self.matchExpressions.all(e,
+                    has(e.values) && size(e.values) > 0 ? e.operator in [''In'', ''NotIn'']
+                    : e.operator in [''Exists'', ''DoesNotExist''])'
+                - message: selector cannot be changed; cancel this request and make
+                    another
+                  rule: '(has(self.matchLabels) ? self.matchLabels : {}) == (has(oldSelf.matchLabels)
+                    ? oldSelf.matchLabels : {})'
+                - message: selector cannot be changed; cancel this request and make
+                    another
+                  rule: '(has(self.matchExpressions) ? self.matchExpressions.map(e,
+                    [e.key, e.operator]) : []) == (has(oldSelf.matchExpressions) ?
+                    oldSelf.matchExpressions.map(e, [e.key, e.operator]) : [])'
+                - message: selector cannot be changed; cancel this request and make
+                    another
+                  rule: '(has(self.matchExpressions) ? self.matchExpressions.map(e,
+                    e.?values.orValue([])) : []) == (has(oldSelf.matchExpressions)
+                    ? oldSelf.matchExpressions.map(e, e.?values.orValue([])) : [])'
               skipInitialHealthChecks:
                 description: |-
                   SkipInitialHealthChecks leaves out the run of healthChecks on the chosen
@@ -631,91 +656,138 @@ spec:
               rule: '!has(self.maxNodeAge) || self.?onlyOutdated.orValue(false)'
             - message: nodeGroupName cannot be changed; cancel this request and make
                 another
-              rule: self.?nodeGroupName.orValue('') == oldSelf.?nodeGroupName.orValue('')
+              rule: '(has(self.nodeGroupName) ? self.nodeGroupName : '''') == (has(oldSelf.nodeGroupName)
+                ? oldSelf.nodeGroupName : '''')'
             - message: nodeGroupsList cannot be changed; cancel this request and make
                 another
-              rule: self.?nodeGroupsList.orValue([]) == oldSelf.?nodeGroupsList.orValue([])
+              rule: '(has(self.nodeGroupsList) ? self.nodeGroupsList : []) == (has(oldSelf.nodeGroupsList)
+                ? oldSelf.nodeGroupsList : [])'
             - message: selector cannot be changed; cancel this request and make another
-              rule: self.?selector == oldSelf.?selector
+              rule: has(self.selector) == has(oldSelf.selector)
             - message: nodeNames cannot be changed; cancel this request and make another
-              rule: self.?nodeNames.orValue([]) == oldSelf.?nodeNames.orValue([])
+              rule: '(has(self.nodeNames) ? self.nodeNames : []) == (has(oldSelf.nodeNames)
+                ? oldSelf.nodeNames : [])'
             - message: onlyOutdated cannot be changed; cancel this request and make
                 another
-              rule: self.?onlyOutdated.orValue(false) == oldSelf.?onlyOutdated.orValue(false)
+              rule: '(has(self.onlyOutdated) ? self.onlyOutdated : false) == (has(oldSelf.onlyOutdated)
+                ? oldSelf.onlyOutdated : false)'
             - message: maxNodeAge cannot be changed; cancel this request and make
                 another
-              rule: self.?maxNodeAge == oldSelf.?maxNodeAge
+              rule: '(has(self.maxNodeAge) ? self.maxNodeAge : '''') == (has(oldSelf.maxNodeAge)
+                ? oldSelf.maxNodeAge : '''')'
             - message: purpose cannot be changed; cancel this request and make another
-              rule: self.?purpose == oldSelf.?purpose
+              rule: self.purpose == oldSelf.purpose
             - message: dryRun cannot be changed; cancel this request and make another
-              rule: self.?dryRun.orValue(false) == oldSelf.?dryRun.orValue(false)
+              rule: '(has(self.dryRun) ? self.dryRun : false) == (has(oldSelf.dryRun)
+                ? oldSelf.dryRun : false)'
             - message: healthChecks cannot be changed; cancel this request and make
                 another
-              rule: self.?healthChecks.orValue([]) == oldSelf.?healthChecks.orValue([])
+              rule: '(has(self.healthChecks) ? self.healthChecks.map(c, [dyn([c.endpoint,
+                c.waitPeriod, c.?regexMatch.orValue(''''), c.?tls.?rootCA.orValue(''''),
+                c.?tls.?crt.orValue(''''), c.?tls.?key.orValue(''''), c.?tls.?secretName.orValue('''')]),
+                dyn(c.?validStatusCodes.orValue([]))]) : []) == (has(oldSelf.healthChecks)
+                ? oldSelf.healthChecks.map(c, [dyn([c.endpoint, c.waitPeriod, c.?regexMatch.orValue(''''),
+                c.?tls.?rootCA.orValue(''''), c.?tls.?crt.orValue(''''), c.?tls.?key.orValue(''''),
+                c.?tls.?secretName.orValue('''')]), dyn(c.?validStatusCodes.orValue([]))])
+                : [])'
             - message: preTerminationChecks cannot be changed; cancel this request
                 and make another
-              rule: self.?preTerminationChecks.orValue([]) == oldSelf.?preTerminationChecks.orValue([])
+              rule: '(has(self.preTerminationChecks) ? self.preTerminationChecks.map(c,
+                [dyn([c.triggerEndpoint, c.?tls.?rootCA.orValue(''''), c.?tls.?crt.orValue(''''),
+                c.?tls.?key.orValue(''''), c.?tls.?secretName.orValue('''')]), dyn(c.?validStatusCodes.orValue([])),
+                dyn([c.healthCheck.endpoint, c.healthCheck.waitPeriod, c.healthCheck.?regexMatch.orValue(''''),
+                c.healthCheck.?tls.?rootCA.orValue(''''), c.healthCheck.?tls.?crt.orValue(''''),
+                c.healthCheck.?tls.?key.orValue(''''), c.healthCheck.?tls.?secretName.orValue('''')]),
+                dyn(c.healthCheck.?validStatusCodes.orValue([]))]) : []) == (has(oldSelf.preTerminationChecks)
+                ? oldSelf.preTerminationChecks.map(c, [dyn([c.triggerEndpoint, c.?tls.?rootCA.orValue(''''),
+                c.?tls.?crt.orValue(''''), c.?tls.?key.orValue(''''), c.?tls.?secretName.orValue('''')]),
+                dyn(c.?validStatusCodes.orValue([])), dyn([c.healthCheck.endpoint,
+                c.healthCheck.waitPeriod, c.healthCheck.?regexMatch.orValue(''''),
+                c.healthCheck.?tls.?rootCA.orValue(''''), c.healthCheck.?tls.?crt.orValue(''''),
+                c.healthCheck.?tls.?key.orValue(''''), c.healthCheck.?tls.?secretName.orValue('''')]),
+                dyn(c.healthCheck.?validStatusCodes.orValue([]))]) : [])'
             - message: skipInitialHealthChecks cannot be changed; cancel this request
                 and make another
-              rule: self.?skipInitialHealthChecks.orValue(false) == oldSelf.?skipInitialHealthChecks.orValue(false)
+              rule: '(has(self.skipInitialHealthChecks) ? self.skipInitialHealthChecks
+                : false) == (has(oldSelf.skipInitialHealthChecks) ? oldSelf.skipInitialHealthChecks
+                : false)'
             - message: skipPreTerminationChecks cannot be changed; cancel this request
                 and make another
-              rule: self.?skipPreTerminationChecks.orValue(false) == oldSelf.?skipPreTerminationChecks.orValue(false)
+              rule: '(has(self.skipPreTerminationChecks) ? self.skipPreTerminationChecks
+                : false) == (has(oldSelf.skipPreTerminationChecks) ? oldSelf.skipPreTerminationChecks
+                : false)'
             - message: validationOptions.skipMissingNamedNodes cannot be changed;
                 cancel this request and make another
-              rule: self.?validationOptions.?skipMissingNamedNodes.orValue(false)
-                == oldSelf.?validationOptions.?skipMissingNamedNodes.orValue(false)
+              rule: '(has(self.validationOptions.skipMissingNamedNodes) ? self.validationOptions.skipMissingNamedNodes
+                : false) == (has(oldSelf.validationOptions.skipMissingNamedNodes)
+                ? oldSelf.validationOptions.skipMissingNamedNodes : false)'
             - message: cycleSettings.method cannot be changed; cancel this request
                 and make another
-              rule: self.?cycleSettings.?method == oldSelf.?cycleSettings.?method
+              rule: self.cycleSettings.method == oldSelf.cycleSettings.method
             - message: cycleSettings.strategy cannot be changed; cancel this request
                 and make another
-              rule: self.?cycleSettings.?strategy == oldSelf.?cycleSettings.?strategy
+              rule: self.cycleSettings.strategy == oldSelf.cycleSettings.strategy
             - message: cycleSettings.scaleUpTimeout cannot be changed; cancel this
                 request and make another
-              rule: self.?cycleSettings.?scaleUpTimeout == oldSelf.?cycleSettings.?scaleUpTimeout
+              rule: self.cycleSettings.scaleUpTimeout == oldSelf.cycleSettings.scaleUpTimeout
             - message: cycleSettings.cyclingTimeout cannot be changed; cancel this
                 request and make another
-              rule: self.?cycleSettings.?cyclingTimeout == oldSelf.?cycleSettings.?cyclingTimeout
+              rule: self.cycleSettings.cyclingTimeout == oldSelf.cycleSettings.cyclingTimeout
             - message: cycleSettings.volumeDetachTimeout cannot be changed; cancel
                 this request and make another
-              rule: self.?cycleSettings.?volumeDetachTimeout == oldSelf.?cycleSettings.?volumeDetachTimeout
+              rule: self.cycleSettings.volumeDetachTimeout == oldSelf.cycleSettings.volumeDetachTimeout
             - message: cycleSettings.recoveryTimeout cannot be changed; cancel this
                 request and make another
-              rule: self.?cycleSettings.?recoveryTimeout == oldSelf.?cycleSettings.?recoveryTimeout
+              rule: self.cycleSettings.recoveryTimeout == oldSelf.cycleSettings.recoveryTimeout
             - message: cycleSettings.repairDrainTimeout cannot be changed; cancel
                 this request and make another
-              rule: self.?cycleSettings.?repairDrainTimeout == oldSelf.?cycleSettings.?repairDrainTimeout
+              rule: self.cycleSettings.repairDrainTimeout == oldSelf.cycleSettings.repairDrainTimeout
             - message: cycleSettings.loadBalancerGrace cannot be changed; cancel this
                 request and make another
-              rule: self.?cycleSettings.?loadBalancerGrace == oldSelf.?cycleSettings.?loadBalancerGrace
+              rule: '(has(self.cycleSettings.loadBalancerGrace) ? self.cycleSettings.loadBalancerGrace
+                : '''') == (has(oldSelf.cycleSettings.loadBalancerGrace) ? oldSelf.cycleSettings.loadBalancerGrace
+                : '''')'
             - message: cycleSettings.maxBlockedNodes cannot be changed; cancel this
                 request and make another
-              rule: self.?cycleSettings.?maxBlockedNodes == oldSelf.?cycleSettings.?maxBlockedNodes
+              rule: self.cycleSettings.maxBlockedNodes == oldSelf.cycleSettings.maxBlockedNodes
             - message: cycleSettings.allowUnmanagedPods cannot be changed; cancel
                 this request and make another
-              rule: self.?cycleSettings.?allowUnmanagedPods.orValue(false) == oldSelf.?cycleSettings.?allowUnmanagedPods.orValue(false)
+              rule: '(has(self.cycleSettings.allowUnmanagedPods) ? self.cycleSettings.allowUnmanagedPods
+                : false) == (has(oldSelf.cycleSettings.allowUnmanagedPods) ? oldSelf.cycleSettings.allowUnmanagedPods
+                : false)'
             - message: cycleSettings.forceAfterTimeout cannot be changed; cancel this
                 request and make another
-              rule: self.?cycleSettings.?forceAfterTimeout.orValue(false) == oldSelf.?cycleSettings.?forceAfterTimeout.orValue(false)
+              rule: '(has(self.cycleSettings.forceAfterTimeout) ? self.cycleSettings.forceAfterTimeout
+                : false) == (has(oldSelf.cycleSettings.forceAfterTimeout) ? oldSelf.cycleSettings.forceAfterTimeout
+                : false)'
             - message: cycleSettings.deleteUnreadyAfter cannot be changed; cancel
                 this request and make another
-              rule: self.?cycleSettings.?deleteUnreadyAfter == oldSelf.?cycleSettings.?deleteUnreadyAfter
+              rule: '(has(self.cycleSettings.deleteUnreadyAfter) ? self.cycleSettings.deleteUnreadyAfter
+                : '''') == (has(oldSelf.cycleSettings.deleteUnreadyAfter) ? oldSelf.cycleSettings.deleteUnreadyAfter
+                : '''')'
             - message: cycleSettings.labelsToRemove cannot be changed; cancel this
                 request and make another
-              rule: self.?cycleSettings.?labelsToRemove.orValue([]) == oldSelf.?cycleSettings.?labelsToRemove.orValue([])
+              rule: '(has(self.cycleSettings.labelsToRemove) ? self.cycleSettings.labelsToRemove
+                : []) == (has(oldSelf.cycleSettings.labelsToRemove) ? oldSelf.cycleSettings.labelsToRemove
+                : [])'
             - message: cycleSettings.ignorePodsLabels cannot be changed; cancel this
                 request and make another
-              rule: self.?cycleSettings.?ignorePodsLabels.orValue({}) == oldSelf.?cycleSettings.?ignorePodsLabels.orValue({})
+              rule: '(has(self.cycleSettings.ignorePodsLabels) ? self.cycleSettings.ignorePodsLabels
+                : {}) == (has(oldSelf.cycleSettings.ignorePodsLabels) ? oldSelf.cycleSettings.ignorePodsLabels
+                : {})'
             - message: cycleSettings.ignoreNamespaces cannot be changed; cancel this
                 request and make another
-              rule: self.?cycleSettings.?ignoreNamespaces.orValue([]) == oldSelf.?cycleSettings.?ignoreNamespaces.orValue([])
+              rule: '(has(self.cycleSettings.ignoreNamespaces) ? self.cycleSettings.ignoreNamespaces
+                : []) == (has(oldSelf.cycleSettings.ignoreNamespaces) ? oldSelf.cycleSettings.ignoreNamespaces
+                : [])'
             - message: cycleSettings.singleReplica cannot be changed; cancel this
                 request and make another
-              rule: self.?cycleSettings.?singleReplica == oldSelf.?cycleSettings.?singleReplica
+              rule: self.cycleSettings.singleReplica == oldSelf.cycleSettings.singleReplica
             - message: cycleSettings.canary cannot be changed; cancel this request
                 and make another
-              rule: self.?cycleSettings.?canary == oldSelf.?cycleSettings.?canary
+              rule: has(self.cycleSettings.canary) == has(oldSelf.cycleSettings.canary)
+                && (!has(self.cycleSettings.canary) || self.cycleSettings.canary ==
+                oldSelf.cycleSettings.canary)
             - message: name a cloud group in nodeGroupName or nodeGroupsList
               rule: (has(self.nodeGroupName) && size(self.nodeGroupName) > 0) || (has(self.nodeGroupsList)
                 && size(self.nodeGroupsList) > 0)

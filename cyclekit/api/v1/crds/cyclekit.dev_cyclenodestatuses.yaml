@@ -82,6 +82,7 @@ spec:
                   NewSince is when the youngest Node had been created at the start. Older ones
                   cannot be the replacement.
                 format: date-time
+                pattern: ^[0-9-]{10}T[0-9:]{8}Z$
                 type: string
               node:
                 description: Node is the old node.
@@ -159,6 +160,8 @@ spec:
                   Version is the journal's format. A controller leaves alone one that it does
                   not know.
                 format: int32
+                maximum: 2147483647
+                minimum: 0
                 type: integer
             required:
             - group
@@ -177,10 +180,12 @@ spec:
                 description: ChecksSince is when health checks on the replacement
                   began.
                 format: date-time
+                pattern: ^[0-9-]{10}T[0-9:]{8}[.][0-9]{6}Z$
                 type: string
               cordonedAt:
                 description: CordonedAt is when the old node was cordoned.
                 format: date-time
+                pattern: ^[0-9-]{10}T[0-9:]{8}[.][0-9]{6}Z$
                 type: string
               failure:
                 description: Failure says why the node is not being replaced as planned.
@@ -213,6 +218,7 @@ spec:
                       Expires is the time from which it is no longer sent. It is not reversed
                       before then, unless its outcome is known.
                     format: date-time
+                    pattern: ^[0-9-]{10}T[0-9:]{8}[.][0-9]{6}Z$
                     type: string
                 required:
                 - call
@@ -236,6 +242,7 @@ spec:
                     triggeredAt:
                       description: TriggeredAt is when its POST was accepted.
                       format: date-time
+                      pattern: ^[0-9-]{10}T[0-9:]{8}[.][0-9]{6}Z$
                       type: string
                   type: object
                 maxItems: 16
@@ -291,6 +298,7 @@ spec:
                 description: Since is when that began. The step's deadline counts
                   from here.
                 format: date-time
+                pattern: ^[0-9-]{10}T[0-9:]{8}[.][0-9]{6}Z$
                 type: string
               step:
                 description: Step is what is being done.
@@ -335,6 +343,7 @@ spec:
               surplusSince:
                 description: SurplusSince is when that drain began.
                 format: date-time
+                pattern: ^[0-9-]{10}T[0-9:]{8}[.][0-9]{6}Z$
                 type: string
               workloads:
                 description: Workloads own the pods that are moved off the old node.
@@ -345,12 +354,15 @@ spec:
                       description: Baseline is how many of its pods were Ready before
                         any node in flight moved one.
                       format: int32
+                      maximum: 2147483647
+                      minimum: 0
                       type: integer
                     evictions:
                       description: Evictions are when its pods were evicted from this
                         node.
                       items:
                         format: date-time
+                        pattern: ^[0-9-]{10}T[0-9:]{8}[.][0-9]{6}Z$
                         type: string
                       maxItems: 2048
                       type: array

@@ -186,6 +186,10 @@ spec:
                             The default is UTC.
                           maxLength: 64
                           type: string
+                          x-kubernetes-validations:
+                          - message: must be an IANA time zone such as Europe/Berlin
+                            rule: self != 'Local' && !self.contains(':') && timestamp('2000-01-01T00:00:00Z').getHours(self)
+                              >= 0
                       required:
                       - end
                       - start
@@ -426,6 +430,9 @@ spec:
                         body, if it is set.
                       maxLength: 1024
                       type: string
+                      x-kubernetes-validations:
+                      - message: must be a regular expression in RE2 syntax
+                        rule: type(''.matches(self)) == bool
                     tls:
                       description: TLS sets whom to trust and which client certificate
                         to present.
@@ -557,6 +564,11 @@ spec:
                   rule: (!has(self.matchLabels) || size(self.matchLabels) <= 64) &&
                     (!has(self.matchExpressions) || size(self.matchExpressions) <=
                     64)
+                - message: an operator is In or NotIn with values, or Exists or DoesNotExist
+                    without
+                  rule: '!has(self.matchExpressions) || self.matchExpressions.all(e,
+                    has(e.values) && size(e.values) > 0 ? e.operator in [''In'', ''NotIn'']
+                    : e.operator in [''Exists'', ''DoesNotExist''])'
               preTerminationChecks:
                 description: PreTerminationChecks run on an old node after its cordon
                   and before its drain.
@@ -581,6 +593,9 @@ spec:
                             of the body, if it is set.
                           maxLength: 1024
                           type: string
+                          x-kubernetes-validations:
+                          - message: must be a regular expression in RE2 syntax
+                            rule: type(''.matches(self)) == bool
                         tls:
                           description: TLS sets whom to trust and which client certificate
                             to present.
@@ -692,6 +707,8 @@ spec:
                   Priority orders rollouts across NodeGroups. Lower goes first, and equal ones
                   go together.
                 format: int32
+                maximum: 2147483647
+                minimum: -2147483648
                 type: integer
               skipInitialHealthChecks:
                 description: |-
