@@ -19,7 +19,7 @@ const (
 	// on it, unless a setting or the repair of a node that is not Ready allows it.
 	Pods Invariant = checker.Pods
 	// Width: cordoned nodes stay within concurrency, and extra machines within
-	// maxSurge. A repair has one slot of its own.
+	// maxSurge. A repair has its own, beside a rollout's.
 	Width Invariant = checker.Width
 	// NoResidue: a group on which no request is at work has its own size and none
 	// of the controller's marks or journals, and others' marks are never lifted.

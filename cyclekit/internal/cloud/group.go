@@ -134,7 +134,9 @@ func (t Turn) Read(ctx context.Context, need Need) (*Read, time.Duration, error)
 	if t.Meets(g.latest, need) {
 		return g.latest, 0, nil
 	}
-	if wait := time.Until(g.resume); wait > 0 {
+	// A refusal from before the caller's time may have been put right since.
+	outdated := providers.KindOf(g.err).Permanent() && need.After.After(g.tried)
+	if wait := time.Until(g.resume); wait > 0 && !outdated {
 		return nil, wait, g.err
 	}
 	gap := g.gap()

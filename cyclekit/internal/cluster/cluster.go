@@ -4,14 +4,17 @@ package cluster
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
+	"net/url"
 	"sync"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	storagev1 "k8s.io/api/storage/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -162,13 +165,14 @@ func Observe[T client.Object](ctx context.Context, c *Cluster, kind T, updates p
 	return err
 }
 
+const pageSize = 500
+
 // Each lists live in pages, so that memory does not follow the cluster's size. It
 // passes fn each page as a new list.
 func Each[L any, P interface {
 	*L
 	client.ObjectList
 }](ctx context.Context, r client.Reader, fn func(P) error, opts ...client.ListOption) error {
-	const pageSize = 500
 	for next := ""; ; {
 		page := P(new(L))
 		if err := r.List(ctx, page, append([]client.ListOption{client.Limit(pageSize), client.Continue(next)}, opts...)...); err != nil {
@@ -181,6 +185,17 @@ func Each[L any, P interface {
 			return nil
 		}
 	}
+}
+
+// Passing reports whether err says that the API server could not answer, rather
+// than that it said no.
+func Passing(err error) bool {
+	var status apierrors.APIStatus
+	if errors.As(err, &status) {
+		return status.Status().Code == http.StatusTooManyRequests || status.Status().Code >= http.StatusInternalServerError
+	}
+	var call *url.Error
+	return errors.As(err, &call) && call.Op != "parse"
 }
 
 // Ready reports whether node exists and its kubelet says that it is Ready.

@@ -44,7 +44,11 @@ func (c *Cluster) WatchPods(node string, changed func()) *PodWatch {
 				return pods, c.Live.List(ctx, pods, options(raw))
 			},
 			WatchFuncWithContext: func(ctx context.Context, raw metav1.ListOptions) (watch.Interface, error) {
-				return c.Live.Watch(ctx, &corev1.PodList{}, options(raw))
+				events, err := c.Live.Watch(ctx, &corev1.PodList{}, options(raw))
+				if err != nil && ctx.Err() != nil {
+					return watch.NewEmptyWatch(), nil // or every short drain would log an error
+				}
+				return events, err
 			},
 		}},
 		Handler: toolscache.ResourceEventHandlerFuncs{

@@ -99,8 +99,10 @@ func (e *Engine) Resume(ctx context.Context) error {
 	return err
 }
 
-// Close ends the spans of the nodes still in flight, once the loop has stopped.
+// Close waits for the work in the background and ends the spans of the nodes still
+// in flight, once the loop has stopped.
 func (e *Engine) Close() {
+	e.Cluster.Wait()
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	for _, f := range e.flights {
@@ -142,6 +144,15 @@ func (e *Engine) Views() []View {
 		return cmp.Or(a.Status.Since.Compare(b.Status.Since.Time), cmp.Compare(a.Spec.Node.Name, b.Spec.Node.Name))
 	})
 	return views
+}
+
+// CountByStep counts the nodes in flight.
+func (e *Engine) CountByStep() map[v1.Step]int {
+	counts := map[v1.Step]int{}
+	for _, v := range e.views(func(*flight) bool { return true }) {
+		counts[v.Status.Step]++
+	}
+	return counts
 }
 
 func (e *Engine) views(keep func(*flight) bool) []View {
@@ -189,13 +200,12 @@ func (e *Engine) Start(request *v1.CycleNodeRequest, s settings.Settings, c Cand
 		Spec: v1.CycleNodeStatusSpec{
 			Version: journal.Version, RequestName: request.Name, RequestUID: request.UID,
 			Group: c.Read.ID, Strategy: s.Strategy, Canary: c.Canary,
-			Node:   identify(member),
+			Node:   Identify(member, c.Node),
 			Agents: agents(c.Node, c.Pods),
 			Taints: lastingTaints(c.Node),
 		},
 		Status: v1.CycleNodeStatusStatus{Step: v1.StepSurging, Since: metav1.NowMicro()},
 	}
-	recognise(&j.Spec.Node, c.Node)
 	if s.Strategy == v1.StrategyTerminateFirst {
 		j.Status.Step = v1.StepQueued
 	}

@@ -7,6 +7,7 @@ import (
 	v1 "github.com/cyclekit/kit/cyclekit/api/v1"
 	"github.com/cyclekit/kit/cyclekit/internal/cluster"
 	"github.com/cyclekit/kit/cyclekit/internal/text"
+	"github.com/cyclekit/kit/providers"
 )
 
 // cloudPatience is the least time that the cloud gets to finish removing or
@@ -83,6 +84,10 @@ func (f *flight) refused(err error) bool {
 	}
 	if f.j.Status.Failure == nil {
 		f.note(v1.ReasonCloudRefused, err.Error())
+		return true
+	}
+	if providers.KindOf(err) == providers.Blocked && f.j.Status.Step != v1.StepFinished && !reversible(f.j) {
+		f.giveUp(err.Error()) // the provider has found that only a person can go on
 		return true
 	}
 	return false

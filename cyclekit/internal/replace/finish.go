@@ -16,6 +16,11 @@ func (v View) PassedCanary() bool {
 	return v.Spec.Canary && v.Status.Step == v1.StepFinished && v.Status.Retired && v.Status.Failure == nil && v.Status.Leftover == ""
 }
 
+// HasOutcome reports whether v has come to something that its request must remember.
+func (v View) HasOutcome() bool {
+	return v.Status.Failure != nil || v.Status.Leftover != "" || v.PassedCanary()
+}
+
 func (f *flight) finishing(ctx context.Context) (*wait, error) {
 	if err := f.liftMarks(ctx); err != nil {
 		return nil, err
@@ -26,7 +31,7 @@ func (f *flight) finishing(ctx context.Context) (*wait, error) {
 	f.e.mu.Unlock()
 
 	// An outcome that the request has to remember stays in the journal until it does.
-	if (view.Status.Failure != nil || view.Status.Leftover != "" || view.PassedCanary()) && !released {
+	if view.HasOutcome() && !released {
 		if journal.Stored(f.j) && f.stored.Status.Step != v1.StepFinished {
 			if err := f.save(ctx); err != nil {
 				return nil, err

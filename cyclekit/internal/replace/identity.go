@@ -13,8 +13,11 @@ import (
 	"github.com/cyclekit/kit/providers"
 )
 
-func identify(m providers.Member) v1.NodeIdentity {
-	return v1.NodeIdentity{MachineID: m.ID, Incarnation: m.Incarnation, ProviderID: m.ProviderID, Zone: m.Zone}
+// Identify names a machine and its Node.
+func Identify(m providers.Member, node *corev1.Node) v1.NodeIdentity {
+	id := v1.NodeIdentity{MachineID: m.ID, Incarnation: m.Incarnation, ProviderID: m.ProviderID, Zone: m.Zone}
+	recognise(&id, node)
+	return id
 }
 
 func recognise(id *v1.NodeIdentity, node *corev1.Node) {
@@ -43,6 +46,13 @@ func Present(read *cloud.Read, id *v1.NodeIdentity) (providers.Member, bool) {
 func Alive(read *cloud.Read, id *v1.NodeIdentity) bool {
 	m, found := Present(read, id)
 	return found && m.State != providers.Leaving
+}
+
+// reborn reports whether a member has the name of id's machine and may come to have
+// its Node too.
+func reborn(read *cloud.Read, id *v1.NodeIdentity) bool {
+	m, found := read.Members[id.MachineID]
+	return found && (m.ProviderID == id.ProviderID || m.ProviderID == "")
 }
 
 // cachedOld returns the Node of the old machine, or nil. It may have registered anew.
@@ -104,12 +114,11 @@ func (f *flight) forget(ctx context.Context, read *cloud.Read, id *v1.NodeIdenti
 	if node == nil {
 		return err
 	}
-	_, member := read.Members[id.MachineID]
 	_, same := Present(read, id)
 	switch {
 	case same:
 		return f.e.Cluster.EditNode(ctx, node, marks.LiftShared)
-	case member || id.UID != "" && !recognises(id, node):
+	case reborn(read, id) || id.UID != "" && !recognises(id, node):
 		return f.e.Cluster.EditNode(ctx, node, marks.LiftAll)
 	}
 	err = f.e.Cluster.Live.Delete(ctx, node, client.Preconditions{UID: &node.UID, ResourceVersion: &node.ResourceVersion})

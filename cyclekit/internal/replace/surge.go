@@ -97,6 +97,15 @@ func (f *flight) joining(ctx context.Context) (*wait, error) {
 		}
 		return w, err
 	}
+	if old := &f.j.Spec.Node; !reborn(f.poll.read, old) {
+		if err := f.forget(ctx, f.poll.read, old); err != nil {
+			return nil, err
+		}
+	}
+	if f.poll.result.Next == providers.Done && f.j.Status.Replacement == nil {
+		f.enter(v1.StepRecovering) // a scale-in has taken the place away
+		return nil, nil
+	}
 	if node := f.cachedReplacement(); node != nil && node.UID == f.j.Spec.Node.UID && node.Labels[marks.Label(f.orders.Spec.Purpose)] != "" {
 		// The new machine has taken over the old one's Node, marks and all.
 		if err := f.edit(ctx, node, marks.LiftAll); err != nil {

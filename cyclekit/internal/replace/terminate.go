@@ -121,7 +121,7 @@ func (f *flight) terminating(ctx context.Context) (*wait, error) {
 		return nil, nil
 	}
 
-	if _, reborn := read.Members[f.j.Spec.Node.MachineID]; !reborn || f.surges() {
+	if !reborn(read, &f.j.Spec.Node) || f.surges() {
 		if err := f.forget(ctx, read, &f.j.Spec.Node); err != nil {
 			return nil, err
 		}

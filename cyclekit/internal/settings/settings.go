@@ -49,6 +49,18 @@ func Of(spec *v1.CycleNodeRequestSpec) Settings {
 	return s
 }
 
+// GroupNames returns the cloud groups that spec names, as they were typed but for
+// the space around them.
+func GroupNames(spec *v1.CycleSpec) []string {
+	var names []string
+	for _, name := range slices.Concat([]string{spec.NodeGroupName}, spec.NodeGroupsList) {
+		if name = strings.TrimSpace(name); name != "" {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
 // WaitPeriod is how long a check has to pass.
 func WaitPeriod(check *v1.HealthCheck) time.Duration { return check.WaitPeriod.Or(5 * time.Minute) }
 

@@ -105,9 +105,6 @@ func (r *request) noteLimits() {
 	}
 	settings := r.Spec.CycleSettings
 	now := limits{concurrency: resolve(settings.Concurrency), surge: resolve(cmp.Or(settings.MaxSurge, settings.Concurrency))}
-	if r.repair() {
-		now = limits{concurrency: 1, surge: 1}
-	}
 	if n := len(r.limits); n > 0 {
 		if r.limits[n-1] == now {
 			return

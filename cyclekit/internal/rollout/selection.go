@@ -1,0 +1,152 @@
+package rollout
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	v1 "github.com/cyclekit/kit/cyclekit/api/v1"
+	"github.com/cyclekit/kit/cyclekit/internal/cloud"
+	"github.com/cyclekit/kit/cyclekit/internal/cluster"
+	"github.com/cyclekit/kit/cyclekit/internal/outdated"
+	"github.com/cyclekit/kit/cyclekit/internal/text"
+	"github.com/cyclekit/kit/providers"
+)
+
+// selection is the nodes that a spec asks for, in the order that they go.
+type selection struct {
+	nodes   []*corev1.Node
+	members cloud.Members
+	// blockers and warnings are about the groups of those nodes.
+	blockers, warnings []string
+}
+
+// selectNodes resolves the spec against a fresh read and the live Nodes. If it
+// returns neither a selection nor an error, it has halted or arranged another pass.
+func (p *pass) selectNodes(ctx context.Context) (*selection, error) {
+	spec := p.settings.Spec
+	if err := p.Prober.Validate(ctx, spec.HealthChecks, p.settings.PreTermination()); err != nil {
+		if cluster.Passing(err) {
+			return nil, err
+		}
+		p.halt(v1.ReasonInvalidRequest, "%v", err)
+		return nil, nil
+	}
+	reads, ok := p.read(ctx, p.status.Groups, cloud.Need{After: p.since, Fresh: true})
+	if !ok {
+		return nil, nil
+	}
+	all, err := p.Cluster.LiveNodes(ctx)
+	if err != nil {
+		return nil, err
+	}
+	s := &selection{members: cloud.MembersOf(reads)}
+	if s.nodes, err = p.narrow(all, s); err != nil {
+		p.halt(v1.ReasonInvalidRequest, "%v", err)
+		return nil, nil
+	}
+	if spec.OnlyOutdated {
+		behind, err := outdated.FindBehind(ctx, p.Cluster, "")
+		if err != nil {
+			return nil, err
+		}
+		s.nodes = slices.DeleteFunc(s.nodes, func(n *corev1.Node) bool {
+			return outdated.Reason(n, s.members[p.Cluster.ProviderID(n)].Member, behind, spec.MaxNodeAge.Or(0)) == ""
+		})
+	}
+	order(s.nodes)
+	for _, read := range reads {
+		if !slices.ContainsFunc(s.nodes, func(n *corev1.Node) bool { return s.members[p.Cluster.ProviderID(n)].Group == read.ID }) {
+			continue
+		}
+		blockers := read.SurgeBlockers
+		if p.settings.Strategy == v1.StrategyTerminateFirst {
+			blockers = read.ReplaceBlockers
+		}
+		s.blockers, s.warnings = append(s.blockers, blockers...), append(s.warnings, read.Warnings...)
+	}
+	return s, nil
+}
+
+func selector(spec *v1.CycleNodeRequestSpec) (labels.Selector, error) {
+	s, err := metav1.LabelSelectorAsSelector(cmp.Or(spec.Selector, &metav1.LabelSelector{}))
+	if err != nil {
+		return nil, fmt.Errorf("the selector is malformed: %w", err)
+	}
+	return s, nil
+}
+
+// narrow applies the groups, the selector and the names. Its errors are the user's.
+func (p *pass) narrow(all []*corev1.Node, s *selection) ([]*corev1.Node, error) {
+	spec := p.settings.Spec
+	matcher, err := selector(spec)
+	if err != nil {
+		return nil, err
+	}
+	named, missing, joined := sets.New(spec.NodeNames...), sets.New(spec.NodeNames...), sets.New[string]()
+	skipMissing := spec.ValidationOptions.SkipMissingNamedNodes
+	var nodes []*corev1.Node
+	var anonymous, outside []string
+	for _, node := range all {
+		id := p.Cluster.ProviderID(node)
+		member, inGroup := s.members[id]
+		joined.Insert(id)
+		missing.Delete(node.Name)
+		switch {
+		case len(named) > 0 && !named.Has(node.Name) || !matcher.Matches(labels.Set(node.Labels)):
+		case node.Spec.ProviderID == "":
+			anonymous = append(anonymous, node.Name)
+		case inGroup && member.State != providers.Leaving:
+			nodes = append(nodes, node)
+		// A Node can outlive its machine, and is then as good as missing.
+		case !inGroup && named.Has(node.Name) && (!skipMissing || cluster.Ready(node)):
+			outside = append(outside, node.Name)
+		}
+	}
+	var nodeless []string
+	for id, m := range s.members {
+		if m.State == providers.InService && !joined.Has(id) {
+			nodeless = append(nodeless, m.ID)
+		}
+	}
+	slices.Sort(nodeless)
+
+	groups := text.Some(p.status.Groups)
+	switch narrowed := len(named) > 0 || !matcher.Empty(); {
+	case len(missing) > 0 && !skipMissing:
+		return nil, fmt.Errorf("no such node: %s; set validationOptions.skipMissingNamedNodes to go on without", text.Some(sets.List(missing)))
+	case len(anonymous) > 0 && (narrowed || len(nodeless) > 0):
+		return nil, fmt.Errorf("no spec.providerID says which machine is behind node %s", text.Some(anonymous))
+	case len(outside) > 0:
+		return nil, fmt.Errorf("node %s is not in group %s", text.Some(outside), groups)
+	case len(nodes) > 0 || len(named) > 0 && skipMissing || len(s.members) == 0 && spec.OnlyOutdated:
+	case !matcher.Empty():
+		return nil, fmt.Errorf("the selector %s matches no node of group %s", matcher, groups)
+	case len(nodeless) > 0:
+		return nil, fmt.Errorf("no machine of group %s is a node of this cluster", groups)
+	}
+	if len(nodeless) > 0 && len(named) == 0 {
+		s.warnings = append(s.warnings, fmt.Sprintf("machine %s has no Node and is left alone", text.Some(nodeless)))
+	}
+	return nodes, nil
+}
+
+// order deals the nodes out by zone, the oldest of each first, so that those in
+// flight together are in different zones.
+func order(nodes []*corev1.Node) {
+	slices.SortFunc(nodes, func(a, b *corev1.Node) int {
+		return cmp.Or(a.CreationTimestamp.Compare(b.CreationTimestamp.Time), cmp.Compare(a.Name, b.Name))
+	})
+	dealt, round := map[string]int{}, make(map[*corev1.Node]int, len(nodes))
+	for _, node := range nodes {
+		round[node] = dealt[cluster.Zone(node)]
+		dealt[cluster.Zone(node)]++
+	}
+	slices.SortStableFunc(nodes, func(a, b *corev1.Node) int { return cmp.Compare(round[a], round[b]) })
+}

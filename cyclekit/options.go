@@ -1,0 +1,85 @@
+package cyclekit
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"go.opentelemetry.io/otel/metric"
+	metricnoop "go.opentelemetry.io/otel/metric/noop"
+	"go.opentelemetry.io/otel/trace"
+	tracenoop "go.opentelemetry.io/otel/trace/noop"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/cyclekit/kit/cyclekit/notify"
+)
+
+// Option changes how [Setup] runs the controller.
+type Option interface{ apply(*config) }
+
+type option func(*config)
+
+func (o option) apply(c *config) { o(c) }
+
+type config struct {
+	namespace    string
+	crdTimeout   time.Duration
+	allowedHosts []string
+	meters       metric.MeterProvider
+	tracers      trace.TracerProvider
+	notifier     notify.Notifier
+}
+
+func newConfig(opts []Option) (config, error) {
+	c := config{namespace: "kube-system", meters: metricnoop.NewMeterProvider(), tracers: tracenoop.NewTracerProvider()}
+	for _, o := range opts {
+		o.apply(&c)
+	}
+	switch problems := validation.IsDNS1123Label(c.namespace); {
+	case len(problems) > 0:
+		return c, fmt.Errorf("namespace %q: %s", c.namespace, strings.Join(problems, "; "))
+	case c.crdTimeout < 0:
+		return c, fmt.Errorf("the time to wait for CRDs is negative: %s", c.crdTimeout)
+	case c.meters == nil || c.tracers == nil:
+		return c, errors.New("an OpenTelemetry provider is nil")
+	}
+	return c, nil
+}
+
+// WithNamespace sets where requests are obeyed and journals are kept. Whoever can
+// create a request there can replace nodes. The default is kube-system.
+func WithNamespace(namespace string) Option {
+	return option(func(c *config) { c.namespace = namespace })
+}
+
+// WithCRDTimeout makes the manager's Start fail, naming the kinds, if the CRDs are
+// not served within d. Without it, or with 0, the wait has no end.
+func WithCRDTimeout(d time.Duration) Option {
+	return option(func(c *config) { c.crdTimeout = d })
+}
+
+// WithAllowedCheckHosts lets requests' HTTP checks call these host names or
+// addresses. Without it, they can call only nodes and the cluster's Services.
+func WithAllowedCheckHosts(hosts ...string) Option {
+	hosts = slices.Clone(hosts)
+	return option(func(c *config) { c.allowedHosts = append(c.allowedHosts, hosts...) })
+}
+
+// WithMeterProvider records metrics with p. Without it, there are none.
+func WithMeterProvider(p metric.MeterProvider) Option {
+	return option(func(c *config) { c.meters = p })
+}
+
+// WithTracerProvider records one trace for each request with p. Without it, there
+// are none.
+func WithTracerProvider(p trace.TracerProvider) Option {
+	return option(func(c *config) { c.tracers = p })
+}
+
+// WithNotifier tells n when a request starts, is blocked or ends. Without it, there
+// are only Kubernetes Events.
+func WithNotifier(n notify.Notifier) Option {
+	return option(func(c *config) { c.notifier = n })
+}
