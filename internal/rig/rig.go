@@ -78,6 +78,7 @@ func OnEachCloud(t *testing.T, cfg Config, test func(*Rig)) {
 	t.Helper()
 	for _, cloud := range Clouds() {
 		t.Run(string(cloud), func(t *testing.T) {
+			t.Parallel()
 			cfg := cfg
 			cfg.Cloud = cloud
 			Virtual(t, cfg, test)

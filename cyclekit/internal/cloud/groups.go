@@ -13,6 +13,7 @@ import (
 
 	"github.com/cyclekit/kit/cyclekit/internal/telemetry"
 	"github.com/cyclekit/kit/providers"
+	"github.com/cyclekit/kit/ratelimiters"
 )
 
 // Groups holds a writer for each group that has been asked for.
@@ -33,7 +34,10 @@ type Groups struct {
 
 // NewGroups returns the groups of a provider's cloud.
 func NewGroups(provider providers.CloudProvider, t *telemetry.Telemetry) (*Groups, error) {
-	backoff := workqueue.NewTypedItemExponentialFailureRateLimiter[string](time.Second, time.Minute)
+	backoff, err := ratelimiters.BuildFor[string](ratelimiters.Exponential(time.Second, time.Minute).WithJitter(0.2))
+	if err != nil {
+		return nil, err
+	}
 	return &Groups{OnRead: func(string) {}, backoff: backoff, provider: provider, telemetry: t, byName: map[string]*Group{}}, nil
 }
 

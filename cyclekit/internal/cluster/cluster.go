@@ -16,7 +16,6 @@ import (
 	storagev1 "k8s.io/api/storage/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
@@ -43,8 +42,8 @@ type Cluster struct {
 	Namespace string
 	// Live reads from the API server, and writes only while this process is the writer.
 	Live client.WithWatch
-	// Cache holds trimmed Nodes, budgets, volume attachments, DaemonSets, requests,
-	// NodeGroups and the journals' metadata.
+	// Cache holds trimmed Nodes, budgets, volume attachments, DaemonSets, requests
+	// and NodeGroups.
 	Cache cache.Cache
 	// Fence says whether this process is the writer.
 	Fence *Fence
@@ -79,9 +78,6 @@ func New(ctx context.Context, conn Connection, namespace string, canonical func(
 		Scheme: scheme, Mapper: conn.Mapper, HTTPClient: conn.HTTP,
 		DefaultTransform:            trim,
 		ReaderFailOnMissingInformer: true,
-		ByObject: map[client.Object]cache.ByObject{
-			JournalMetadata(): {Namespaces: map[string]cache.Config{namespace: {}}},
-		},
 	})
 	if err != nil {
 		return nil, err
@@ -92,13 +88,6 @@ func New(ctx context.Context, conn Connection, namespace string, canonical func(
 		}
 	}
 	return c, c.indexNodes(ctx)
-}
-
-// JournalMetadata is the form in which journals are cached.
-func JournalMetadata() *metav1.PartialObjectMetadata {
-	m := &metav1.PartialObjectMetadata{}
-	m.SetGroupVersionKind(v1.GroupVersion.WithKind("CycleNodeStatus"))
-	return m
 }
 
 // Go runs fn in the background, with a context that ends with the cluster's or
@@ -145,8 +134,13 @@ func Observe[T client.Object](ctx context.Context, c *Cluster, kind T, updates p
 	if err != nil {
 		return fmt.Errorf("caching %T: %w", kind, err)
 	}
+	_, err = informer.AddEventHandler(handler(updates, fn))
+	return err
+}
+
+func handler[T client.Object](updates predicate.Predicate, fn func(before, after T)) toolscache.ResourceEventHandler {
 	var none T
-	_, err = informer.AddEventHandler(toolscache.ResourceEventHandlerFuncs{
+	return toolscache.ResourceEventHandlerFuncs{
 		AddFunc: func(obj any) { fn(none, obj.(T)) },
 		UpdateFunc: func(before, after any) {
 			if updates.Update(event.UpdateEvent{ObjectOld: before.(T), ObjectNew: after.(T)}) {
@@ -161,8 +155,7 @@ func Observe[T client.Object](ctx context.Context, c *Cluster, kind T, updates p
 				fn(last, none)
 			}
 		},
-	})
-	return err
+	}
 }
 
 const pageSize = 500

@@ -13,6 +13,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
+
+	"github.com/cyclekit/kit/predicates"
 )
 
 const byProviderID = "providerID"
@@ -150,9 +152,9 @@ func Zone(node *corev1.Node) string {
 // NodeChanged accepts the updates of a Node that the engine acts on. Heartbeats
 // are not among them.
 func NodeChanged() predicate.Predicate {
-	return predicate.Funcs{UpdateFunc: func(u event.UpdateEvent) bool {
+	return predicate.Or(predicates.NodeConditionsChanged(predicates.OnlyTypes(corev1.NodeReady)), predicate.Funcs{UpdateFunc: func(u event.UpdateEvent) bool {
 		a, b := u.ObjectOld.(*corev1.Node), u.ObjectNew.(*corev1.Node)
-		return Ready(a) != Ready(b) || !SameMarks(a, b) || a.UID != b.UID || a.Spec.ProviderID != b.Spec.ProviderID ||
+		return !SameMarks(a, b) || a.UID != b.UID || a.Spec.ProviderID != b.Spec.ProviderID ||
 			a.Status.NodeInfo.BootID != b.Status.NodeInfo.BootID
-	}}
+	}})
 }

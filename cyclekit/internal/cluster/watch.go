@@ -7,11 +7,13 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/watch"
 	toolscache "k8s.io/client-go/tools/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
+
+	v1 "github.com/cyclekit/kit/cyclekit/api/v1"
 )
 
 // PodWatch follows the pods of one node.
@@ -29,36 +31,47 @@ type PodWatch struct {
 // every change.
 func (c *Cluster) WatchPods(node string, changed func()) *PodWatch {
 	w := &PodWatch{cluster: c, node: node}
-	options := func(raw metav1.ListOptions) *client.ListOptions {
-		return &client.ListOptions{
-			FieldSelector: fields.OneTermEqualSelector("spec.nodeName", node),
-			Limit:         raw.Limit, Continue: raw.Continue, Raw: &raw,
-		}
-	}
 	w.store, w.informer = toolscache.NewInformerWithOptions(toolscache.InformerOptions{
-		ObjectType: &corev1.Pod{},
-		Transform:  trim,
-		ListerWatcher: listThenWatch{&toolscache.ListWatch{
-			ListWithContextFunc: func(ctx context.Context, raw metav1.ListOptions) (runtime.Object, error) {
-				pods := &corev1.PodList{}
-				return pods, c.Live.List(ctx, pods, options(raw))
-			},
-			WatchFuncWithContext: func(ctx context.Context, raw metav1.ListOptions) (watch.Interface, error) {
-				events, err := c.Live.Watch(ctx, &corev1.PodList{}, options(raw))
-				if err != nil && ctx.Err() != nil {
-					return watch.NewEmptyWatch(), nil // or every short drain would log an error
-				}
-				return events, err
-			},
-		}},
-		Handler: toolscache.ResourceEventHandlerFuncs{
-			AddFunc:    func(any) { changed() },
-			UpdateFunc: func(_, _ any) { changed() },
-			DeleteFunc: func(any) { changed() },
-		},
+		ObjectType:    &corev1.Pod{},
+		Transform:     trim,
+		ListerWatcher: c.source(&corev1.PodList{}, client.MatchingFields{"spec.nodeName": node}),
+		Handler:       handler(predicate.Funcs{}, func(_, _ *corev1.Pod) { changed() }),
 	})
 	w.Stop = c.Go(w.informer.RunWithContext)
 	return w
+}
+
+// WatchJournals is [Observe] for the metadata of the namespace's journals. The
+// cache could do this too, but leaves goroutines behind when it is stopped.
+func (c *Cluster) WatchJournals(updates predicate.Predicate, fn func(before, after *metav1.PartialObjectMetadata)) {
+	list := &metav1.PartialObjectMetadataList{}
+	list.SetGroupVersionKind(v1.GroupVersion.WithKind("CycleNodeStatusList"))
+	_, informer := toolscache.NewInformerWithOptions(toolscache.InformerOptions{
+		ObjectType:    &metav1.PartialObjectMetadata{},
+		Transform:     trim,
+		ListerWatcher: c.source(list, client.InNamespace(c.Namespace)),
+		Handler:       handler(updates, fn),
+	})
+	c.Go(informer.RunWithContext)
+}
+
+func (c *Cluster) source(empty client.ObjectList, scope client.ListOption) toolscache.ListerWatcher {
+	options := func(raw metav1.ListOptions) *client.ListOptions {
+		return &client.ListOptions{Limit: raw.Limit, Continue: raw.Continue, Raw: &raw}
+	}
+	return listThenWatch{&toolscache.ListWatch{
+		ListWithContextFunc: func(ctx context.Context, raw metav1.ListOptions) (runtime.Object, error) {
+			list := empty.DeepCopyObject().(client.ObjectList)
+			return list, c.Live.List(ctx, list, options(raw), scope)
+		},
+		WatchFuncWithContext: func(ctx context.Context, raw metav1.ListOptions) (watch.Interface, error) {
+			events, err := c.Live.Watch(ctx, empty.DeepCopyObject().(client.ObjectList), options(raw), scope)
+			if err != nil && ctx.Err() != nil {
+				return watch.NewEmptyWatch(), nil // or every short drain would log an error
+			}
+			return events, err
+		},
+	}}
 }
 
 // listThenWatch skips the streamed list, which saves nothing on so few objects and

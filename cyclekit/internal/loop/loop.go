@@ -12,6 +12,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/cyclekit/kit/ratelimiters"
 )
 
 // Func does what can be done for name now. It returns when to run again, or 0 for
@@ -27,7 +29,10 @@ type Loop struct {
 // New returns a loop that collects wake-ups until it is run. It ends with ctx.
 func New(ctx context.Context, name string) (*Loop, error) {
 	// The ceiling is also how late a deadline can be noticed while errors last.
-	limiter := workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](100*time.Millisecond, 20*time.Second)
+	limiter, err := ratelimiters.Exponential(100*time.Millisecond, 20*time.Second).WithJitter(0.2).Build()
+	if err != nil {
+		return nil, err
+	}
 	queue := priorityqueue.New(name, func(o *priorityqueue.Opts[reconcile.Request]) { o.RateLimiter = limiter })
 	context.AfterFunc(ctx, queue.ShutDown)
 	return &Loop{name: name, queue: queue}, nil

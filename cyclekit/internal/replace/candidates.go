@@ -91,12 +91,16 @@ func existing(ages []age) (newSince *metav1.Time, notNew []string) {
 
 const manyTies = 32
 
-// candidates returns the members that could be this flight's replacement.
+// candidates returns the members that the group may have launched for this flight.
 func (f *flight) candidates(read *cloud.Read, peers []providers.Peer) []string {
-	if r := f.j.Status.Replacement; r != nil && Alive(read, r) {
-		return nil
-	}
 	taken := sets.New(f.j.Spec.NotNew...).Insert(f.j.Spec.Node.MachineID)
+	if r := f.j.Status.Replacement; r != nil && Alive(read, r) {
+		// Only a group that has refilled the old machine's place has one to spare.
+		if Alive(read, &f.j.Spec.Node) {
+			return nil
+		}
+		taken.Insert(r.MachineID)
+	}
 	for _, p := range peers {
 		taken.Insert(p.Old, p.Replacement)
 	}

@@ -27,6 +27,7 @@ import (
 	"github.com/cyclekit/kit/cyclekit/internal/loop"
 	"github.com/cyclekit/kit/cyclekit/internal/settings"
 	"github.com/cyclekit/kit/cyclekit/internal/telemetry"
+	"github.com/cyclekit/kit/ratelimiters"
 )
 
 // Parts are what the engine works with.
@@ -79,7 +80,10 @@ type Engine struct {
 // New returns an engine that is woken by the cluster's changes. It must be called
 // before the cache starts.
 func New(ctx context.Context, parts Parts) (*Engine, error) {
-	backoff := workqueue.NewTypedItemExponentialFailureRateLimiter[string](200*time.Millisecond, 20*time.Second)
+	backoff, err := ratelimiters.BuildFor[string](ratelimiters.Exponential(200*time.Millisecond, 20*time.Second).WithJitter(0.2))
+	if err != nil {
+		return nil, err
+	}
 	e := &Engine{
 		Parts:   parts,
 		store:   journal.Store{Client: parts.Cluster.Live, Namespace: parts.Cluster.Namespace, Writer: parts.Cluster.Fence.ID()},
@@ -93,10 +97,14 @@ func New(ctx context.Context, parts Parts) (*Engine, error) {
 // Resume takes up the stored journals.
 func (e *Engine) Resume(ctx context.Context) error {
 	stored, err := e.store.Open(ctx)
+	if err != nil {
+		return err
+	}
 	for i := range stored {
 		e.add(&stored[i])
 	}
-	return err
+	e.observeJournals()
+	return nil
 }
 
 // Close waits for the work in the background and ends the spans of the nodes still

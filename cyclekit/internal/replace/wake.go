@@ -24,10 +24,13 @@ func (e *Engine) observe(ctx context.Context) error {
 		cluster.Observe(ctx, e.Cluster, &corev1.Node{}, cluster.NodeChanged(), e.nodeChanged),
 		cluster.Observe(ctx, e.Cluster, &policyv1.PodDisruptionBudget{}, predicate.ResourceVersionChangedPredicate{}, e.budgetChanged),
 		cluster.Observe(ctx, e.Cluster, &storagev1.VolumeAttachment{}, predicate.GenerationChangedPredicate{}, e.attachmentChanged),
-		cluster.Observe(ctx, e.Cluster, cluster.JournalMetadata(), predicate.Funcs{UpdateFunc: func(u event.UpdateEvent) bool {
-			return u.ObjectNew.GetDeletionTimestamp() != nil
-		}}, e.journalChanged),
 	)
+}
+
+// observeJournals notices what others do to journals.
+func (e *Engine) observeJournals() {
+	deleting := predicate.Funcs{UpdateFunc: func(u event.UpdateEvent) bool { return u.ObjectNew.GetDeletionTimestamp() != nil }}
+	e.Cluster.WatchJournals(deleting, e.journalChanged)
 }
 
 // wake runs the flights that match, which is called with the engine's lock held.
