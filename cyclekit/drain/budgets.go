@@ -6,6 +6,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/intstr"
@@ -79,14 +80,27 @@ func (b *budget) take(pod *corev1.Pod) bool {
 	return true
 }
 
+// uncountable reports whether the budget allows nothing because it goes by the
+// replicas of pod's owner, and there is no owner or, as with a Job, no such number.
+func (b *budget) uncountable(pod *corev1.Pod) bool {
+	if b.Status.ObservedGeneration >= b.Generation && b.Status.ExpectedPods == 0 && metav1.GetControllerOfNoCopy(pod) == nil {
+		return b.Spec.MinAvailable == nil || b.Spec.MinAvailable.Type == intstr.String
+	}
+	c := meta.FindStatusCondition(b.Status.Conditions, policyv1.DisruptionAllowedCondition)
+	return c != nil && c.Reason == policyv1.SyncFailedReason && b.Status.DisruptionsAllowed <= 0
+}
+
 // neverAllows reports whether the budget would refuse even with every pod healthy.
 func (b *budget) neverAllows() bool {
+	if b.Spec.MaxUnavailable == nil && b.Spec.MinAvailable == nil {
+		return true
+	}
 	expected := int(b.Status.ExpectedPods)
 	if b.Spec.MaxUnavailable != nil {
 		n, err := intstr.GetScaledValueFromIntOrPercent(b.Spec.MaxUnavailable, max(expected, 1), true)
 		return err == nil && n == 0
 	}
-	if b.Spec.MinAvailable == nil || expected == 0 {
+	if expected == 0 {
 		return false
 	}
 	n, err := intstr.GetScaledValueFromIntOrPercent(b.Spec.MinAvailable, expected, true)

@@ -9,5 +9,6 @@
 // ordinary pods, and then system-critical ones that those may depend on.
 // DaemonSet, mirror and finished pods stay. A pod that nothing would recreate,
 // or that is annotated do-not-disrupt, blocks the drain unless an option says
-// otherwise. [Drainer.Inspect] finds such pods beforehand and changes nothing.
+// otherwise: it stays while the rest of its wave is evicted. [Drainer.Inspect]
+// finds such pods beforehand and changes nothing.
 package drain

@@ -2,7 +2,9 @@ package drain
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -51,7 +53,8 @@ func WithDeleteUnreadyAfter(d time.Duration) Option {
 }
 
 // WithStuckPodsGoneAfter counts a pod as gone d after its grace period has ended,
-// as is needed where the kubelet is dead. Without it, the wait has no end.
+// as is needed where the kubelet is dead. Its volumes are then not waited for
+// either. Without it, the wait has no end.
 func WithStuckPodsGoneAfter(d time.Duration) Option {
 	return option(func(s *settings) { s.stuckAfter = &d })
 }
@@ -60,11 +63,11 @@ func WithStuckPodsGoneAfter(d time.Duration) Option {
 // puts them back if that is refused. A key that the pod's budget or owner selects
 // on blocks the drain. Call [Drainer.RestoreLabels] when giving a drain up.
 func WithLabelsRemoved(keys ...string) Option {
-	return option(func(s *settings) { s.removeLabels = keys })
+	return option(func(s *settings) { s.removeLabels = slices.Clone(keys) })
 }
 
 // WithForce deletes pods, with their usual grace period, whatever their budgets
-// and do-not-disrupt annotations say.
+// and do-not-disrupt annotations say. Unmanaged pods still need [WithUnmanagedPods].
 func WithForce() Option { return option(func(s *settings) { s.force = true }) }
 
 // WithRollingRestart moves the pod of a one-replica Deployment by restarting the
@@ -84,6 +87,10 @@ func New(c client.Client, opts ...Option) *Drainer {
 
 // Pods lists the pods on a node.
 func (d *Drainer) Pods(ctx context.Context, node string) ([]corev1.Pod, error) {
+	if node == "" {
+		// That would select every unscheduled pod in the cluster.
+		return nil, errors.New("listing the pods on a node: its name is empty")
+	}
 	var pods corev1.PodList
 	if err := d.client.List(ctx, &pods, client.MatchingFields{"spec.nodeName": node}); err != nil {
 		return nil, fmt.Errorf("listing the pods on node %q: %w", node, err)
@@ -92,7 +99,8 @@ func (d *Drainer) Pods(ctx context.Context, node string) ([]corev1.Pod, error) {
 }
 
 // Step evicts what can be evicted from a node now. Its result is Done once the
-// movable pods are gone and their volumes have detached.
+// movable pods are gone and their volumes have detached. It has no deadline: the
+// caller decides when to give up.
 func (d *Drainer) Step(ctx context.Context, node string) (Progress, error) {
 	pods, err := d.Pods(ctx, node)
 	if err != nil {

@@ -1,6 +1,7 @@
 package drain
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -39,34 +40,45 @@ type Progress struct {
 // progress is valid alongside it.
 func (d *Drainer) Evict(ctx context.Context, pods []corev1.Pod) (Progress, error) {
 	var wave []*corev1.Pod
+	var errs []error
 	for i := range pods {
-		pod := &pods[i]
-		if !d.present(pod) {
-			continue
+		if pod := &pods[i]; d.present(pod) {
+			wave = append(wave, pod)
+			// A call that was cut short may have left it out of service, with a
+			// long wait ahead.
+			errs = append(errs, d.restoreIfUnchanged(ctx, pod))
 		}
-		if d.awaited(pod) {
-			return Progress{Waiting: "protected pod " + podName(pod) + " has not finished", RetryAfter: retryInterval}, nil
-		}
-		wave = append(wave, pod)
 	}
 	if len(wave) == 0 {
 		return Progress{Done: true}, nil
+	}
+	progress := Progress{RetryAfter: retryInterval}
+	if i := slices.IndexFunc(wave, d.awaited); i >= 0 {
+		progress.Waiting = "protected pod " + podName(wave[i]) + " has not finished"
+		return progress, errors.Join(errs...)
 	}
 	if ordinary := slices.DeleteFunc(slices.Clone(wave), critical); len(ordinary) > 0 {
 		wave = ordinary
 	}
 
-	progress := Progress{RetryAfter: retryInterval}
 	bs := d.budgets()
-	var errs []error
+	var blocker string
 	for _, pod := range wave {
-		if pod.DeletionTimestamp != nil {
+		if pod.DeletionTimestamp != nil || stripped(pod) {
 			continue
 		}
-		if err := d.move(ctx, pod, bs, &progress); err != nil {
+		r, err := d.route(ctx, pod, bs)
+		if r.blocker != nil {
+			blocker = cmp.Or(blocker, r.blocker.Message)
+		} else if err == nil {
+			err = d.move(ctx, pod, r, &progress)
+		}
+		if err != nil {
 			errs = append(errs, fmt.Errorf("moving pod %s: %w", podName(pod), err))
 		}
 	}
+	// What needs a person matters more than what passes by itself.
+	progress.Waiting = cmp.Or(blocker, progress.Waiting)
 	progress.waitFor("pod " + podName(wave[0]) + " has not stopped")
 	return progress, errors.Join(errs...)
 }
@@ -77,14 +89,8 @@ func (p *Progress) waitFor(what string) {
 	}
 }
 
-func (d *Drainer) move(ctx context.Context, pod *corev1.Pod, bs *budgets, progress *Progress) error {
-	r, err := d.route(ctx, pod, bs)
+func (d *Drainer) move(ctx context.Context, pod *corev1.Pod, r route, progress *Progress) error {
 	switch {
-	case err != nil:
-		return err
-	case r.blocker != nil:
-		progress.waitFor(r.blocker.Message)
-		return nil
 	case r.restart != nil:
 		progress.waitFor("pod " + podName(pod) + " is being replaced by a rolling restart")
 		if r.restart.begun(pod) {
@@ -95,8 +101,14 @@ func (d *Drainer) move(ctx context.Context, pod *corev1.Pod, bs *budgets, progre
 		return progress.record(pod, d.client.Delete(ctx, pod, client.Preconditions{UID: &pod.UID}))
 	}
 
+	var err error
 	if r.budget == nil || r.budget.take(pod) {
-		if err = d.evictUnlabelled(ctx, pod); !apierrors.IsTooManyRequests(err) {
+		err = d.evictUnlabelled(ctx, pod)
+		if apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause) {
+			progress.waitFor("pod " + podName(pod) + " is being deleted with its namespace")
+			return nil
+		}
+		if !apierrors.IsTooManyRequests(err) {
 			return progress.record(pod, err)
 		}
 	}

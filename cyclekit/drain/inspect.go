@@ -140,9 +140,14 @@ func (d *Drainer) route(ctx context.Context, pod *corev1.Pod, bs *budgets) (rout
 		return blocked(SeveralBudgets, b.String(), fmt.Sprintf("is covered by both budget %s and budget %s", b, covering[1]),
 			"narrow the budgets' selectors so that only one matches")
 	}
-	if b.neverAllows() && !b.exempts(pod) && (d.unreadyAfter == 0 || Ready(pod)) {
+	switch {
+	case b.exempts(pod), d.unreadyAfter > 0 && !Ready(pod):
+	case b.neverAllows():
 		return blocked(BudgetNeverAllows, b.String(), fmt.Sprintf("is covered by budget %s, which never allows an eviction", b),
 			"add a replica, or loosen the budget")
+	case b.uncountable(pod):
+		return blocked(BudgetNeverAllows, b.String(), fmt.Sprintf("is covered by budget %s, which cannot count its pods and so allows no eviction", b),
+			"give the budget a whole number as minAvailable, or narrow its selector")
 	}
 	return route{budget: b}, nil
 }

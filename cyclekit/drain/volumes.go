@@ -27,7 +27,7 @@ func (d *Drainer) AttachedVolumes(ctx context.Context, node string, pods []corev
 		}
 	}
 	for i := range pods {
-		if len(volumes) == 0 || Movable(&pods[i]) || finished(&pods[i]) {
+		if len(volumes) == 0 || d.present(&pods[i]) || finished(&pods[i]) {
 			continue
 		}
 		claims, err := d.claims(ctx, &pods[i])
@@ -50,7 +50,7 @@ func (d *Drainer) claims(ctx context.Context, pod *corev1.Pod) ([]corev1.Persist
 		switch v := &pod.Spec.Volumes[i]; {
 		case v.PersistentVolumeClaim != nil:
 			name = v.PersistentVolumeClaim.ClaimName
-		case v.Ephemeral != nil && !Movable(pod):
+		case v.Ephemeral != nil && !d.present(pod):
 			// A pod that moves gets a new one.
 			name = ephemeral.VolumeClaimName(pod, v)
 		default:
