@@ -17,6 +17,9 @@ type changed[T client.Object, C any] struct {
 	describe func(*C) (conditionType, status string)
 	// same compares type, status and whatever else the settings ask for.
 	same func(s *settings, a, b *C) bool
+	// heartbeat, if set, recognises the commonest update without an indirect call
+	// for each condition.
+	heartbeat func(s *settings, before, after T) bool
 }
 
 func (p *changed[T, C]) Create(e event.CreateEvent) bool { return !p.ignoreCreate && is[T](e.Object) }
@@ -28,14 +31,14 @@ func (p *changed[T, C]) Generic(e event.GenericEvent) bool {
 func (p *changed[T, C]) Update(e event.UpdateEvent) bool {
 	oldObj, oldOK := as[T](e.ObjectOld)
 	newObj, newOK := as[T](e.ObjectNew)
-	if !oldOK || !newOK {
+	if !oldOK || !newOK || p.heartbeat != nil && p.heartbeat(p.settings, oldObj, newObj) {
 		return false
 	}
 	if (!p.ignoreCreate || !p.ignoreDelete) && e.ObjectOld.GetUID() != e.ObjectNew.GetUID() {
 		return true
 	}
 	before, after := p.conditions(oldObj), p.conditions(newObj)
-	// A heartbeat keeps the order, and is done with here.
+	// Most updates keep the order, which spares the search.
 	from := 0
 	for from < len(before) && from < len(after) && p.same(p.settings, &before[from], &after[from]) {
 		from++

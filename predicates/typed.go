@@ -15,11 +15,30 @@ func NodeConditionsChanged(opts ...Option) predicate.Predicate {
 		conditions: func(n *corev1.Node) []corev1.NodeCondition { return n.Status.Conditions },
 		describe:   func(c *corev1.NodeCondition) (string, string) { return string(c.Type), string(c.Status) },
 		same: func(s *settings, a, b *corev1.NodeCondition) bool {
-			return a.Type == b.Type && a.Status == b.Status &&
-				(!s.reason || a.Reason == b.Reason) &&
-				(!s.message || a.Message == b.Message)
+			return a.Type == b.Type && a.Status == b.Status && sameNodeDetails(s, a, b)
 		},
+		heartbeat: isNodeHeartbeat,
 	}
+}
+
+func sameNodeDetails(s *settings, a, b *corev1.NodeCondition) bool {
+	return (!s.reason || a.Reason == b.Reason) && (!s.message || a.Message == b.Message)
+}
+
+func isNodeHeartbeat(s *settings, before, after *corev1.Node) bool {
+	as, bs := before.Status.Conditions, after.Status.Conditions
+	if len(as) != len(bs) || before.UID != after.UID {
+		return false
+	}
+	for i := range as {
+		a, b := &as[i], &bs[i]
+		// Comparing with a constant is inlined, and with a variable is a call.
+		sameStatus := a.Status == corev1.ConditionFalse && b.Status == corev1.ConditionFalse || a.Status == b.Status
+		if !sameStatus || a.Type != b.Type || !sameNodeDetails(s, a, b) {
+			return false
+		}
+	}
+	return true
 }
 
 // PodConditionsChanged is [NodeConditionsChanged] for Pods.
