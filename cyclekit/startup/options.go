@@ -27,8 +27,9 @@ func WithTimeout(d time.Duration) Option {
 // After holds the first start back until do has returned. It is called once, on
 // every replica, when the manager is already serving its probes, and whether or
 // not the kinds exist. Several steps run in the order given. An error from one
-// ends the manager, and do must return when its context ends. [WaitForCRDs] runs
-// the steps before it waits.
+// ends the manager, and do must return when its context ends. That context ends
+// with the first wait, so add lasting work, such as renewal, to the manager.
+// [WaitForCRDs] runs the steps before it waits.
 func After(name string, do func(context.Context) error) Option {
 	return option(func(s *settings) { s.steps = append(s.steps, step{name, do}) })
 }
