@@ -1,0 +1,7 @@
+apiVersion: quarantine.example.com/v1
+kind: Quarantine
+metadata:
+  name: kernel-deadlock
+spec:
+  condition: KernelDeadlock
+  maxUnhealthy: 20%
