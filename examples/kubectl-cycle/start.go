@@ -1,0 +1,74 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/spf13/cobra"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	v1 "github.com/cyclekit/kit/cyclekit/api/v1"
+)
+
+type startFlags struct {
+	choice
+	name         string
+	wait, dryRun bool
+	timeout      time.Duration
+}
+
+func (p *plugin) startCommand() *cobra.Command {
+	var f startFlags
+	cmd := &cobra.Command{
+		Use:   "start (NODEGROUP... | -l SELECTOR | --all)",
+		Short: "Create a request for each chosen NodeGroup",
+		Example: `  kubectl cycle start workers --wait
+  kubectl cycle start -l tier=web --only-outdated --concurrency 25%
+  kubectl cycle start workers --dry-run -o yaml > request.yaml`,
+		ValidArgsFunction: p.completeNodeGroups,
+		RunE:              p.connected(func(cmd *cobra.Command, names []string) error { return p.start(cmd.Context(), &f, names) }),
+	}
+	f.addFlags(cmd)
+	cmd.Flags().StringVar(&f.name, "name", "", "The request's name (default: the NodeGroup's, with a random suffix)")
+	cmd.Flags().BoolVar(&f.dryRun, "dry-run", false, "Have the API server check the requests, but create none")
+	addWaitFlags(cmd, &f.wait, &f.timeout)
+	cmd.MarkFlagsMutuallyExclusive("dry-run", "wait")
+	return cmd
+}
+
+func (p *plugin) start(ctx context.Context, f *startFlags, names []string) error {
+	if f.name != "" && len(names) != 1 {
+		return errors.New("--name needs one NodeGroup, by name")
+	}
+	groups, err := p.nodeGroups(ctx, &f.choice, names)
+	if err != nil {
+		return err
+	}
+	// None is started unless all would be accepted.
+	requests := make([]*v1.CycleNodeRequest, len(groups))
+	for i := range groups {
+		requests[i] = f.request(p.namespace(), &groups[i])
+		if f.name != "" {
+			requests[i].Name, requests[i].GenerateName = f.name, ""
+		}
+		if err := p.client.Create(ctx, requests[i].DeepCopy(), client.DryRunAll); err != nil {
+			return fmt.Errorf("checking the request for NodeGroup %s: %w", groups[i].Name, err)
+		}
+	}
+	for i, r := range requests {
+		if f.dryRun {
+			p.say("a request for NodeGroup %s would be created", groups[i].Name)
+			continue
+		}
+		if err := p.client.Create(ctx, r); err != nil {
+			return fmt.Errorf("creating the request for NodeGroup %s: %w", groups[i].Name, err)
+		}
+		p.say("%s created", resourceName(r))
+	}
+	if f.wait {
+		return p.watch(ctx, names, requests, f.timeout, succeeded)
+	}
+	return p.encode(names, requests)
+}
