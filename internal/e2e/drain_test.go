@@ -71,9 +71,7 @@ func TestBlockedNodeGoesOnceTheBlockerDoes(t *testing.T) {
 func TestTooManyRestoredNodesHalt(t *testing.T) {
 	rig.Virtual(t, rig.Config{Nodes: 5}, func(r *rig.Rig) {
 		for _, node := range r.Nodes() {
-			place(r, "on-"+node.Name, node.Name, func(p *corev1.Pod) {
-				p.Annotations = map[string]string{v1.AnnotationDoNotDisrupt: "true"}
-			})
+			place(r, "on-"+node.Name, node.Name, protected)
 		}
 		r.Apply("all", tenMinutes, with(func(s *v1.CycleSettings) { s.Method, s.MaxBlockedNodes = v1.MethodWait, 2 }))
 		status := r.Ends("all", v1.PhaseFailed, v1.ReasonNodesBlocked, "maxBlockedNodes").Status
@@ -150,7 +148,7 @@ func TestVolumesDetachBeforeTheTermination(t *testing.T) {
 			attachments = append(attachments, a)
 		}
 		r.Apply("all", rig.Concurrency(2))
-		awaitMessage(r, "all", "has not detached")
+		awaitMessage(r, "all", "to detach")
 		time.Sleep(2 * time.Minute)
 		r.Expect(len(r.Originals()) == 2, "a machine was terminated with its volume attached")
 		r.Must(r.Client.Delete(r.Ctx, attachments[0]))

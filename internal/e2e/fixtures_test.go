@@ -124,3 +124,5 @@ func repair(s *v1.CycleNodeRequestSpec)       { s.Purpose = v1.PurposeRepair }
 func dryRun(s *v1.CycleNodeRequestSpec)       { s.DryRun = true }
 func pause(s *v1.CycleNodeRequestSpec)        { s.Paused = true }
 func resume(s *v1.CycleNodeRequestSpec)       { s.Paused = false }
+
+func protected(p *corev1.Pod) { p.Annotations = map[string]string{v1.AnnotationDoNotDisrupt: "true"} }

@@ -33,7 +33,7 @@ func TestPlanNamesEveryBlockerAndChangesNothing(t *testing.T) {
 				r.Deploy(sandbox.Workload{Name: "db", Replicas: 2, MaxUnavailable: "0"}, sandbox.Workload{Name: "single"}, web(6), agent())
 				first := r.Nodes()[0].Name
 				place(r, "bare", first, func(p *corev1.Pod) { p.OwnerReferences = nil })
-				place(r, "job", first, func(p *corev1.Pod) { p.Annotations = map[string]string{v1.AnnotationDoNotDisrupt: "true"} })
+				place(r, "job", first, protected)
 				pin(r, first)
 
 				r.Apply("plan", dryRun)

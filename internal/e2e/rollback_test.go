@@ -114,7 +114,7 @@ func TestReplacementThatCannotBeDrainedIsKeptAndNamed(t *testing.T) {
 	rig.OnEachCloud(t, rig.Config{Nodes: 2}, func(r *rig.Rig) {
 		r.Apply("all", linger, tenMinutes)
 		node := r.AwaitStep("all", v1.StepConfirming)
-		place(r, "precious", node.Replacement, func(p *corev1.Pod) { p.Annotations = map[string]string{v1.AnnotationDoNotDisrupt: "true"} })
+		place(r, "precious", node.Replacement, protected)
 		r.Edit("all", rig.Cancel)
 		r.Ends("all", v1.PhaseFailed, v1.ReasonCleanupIncomplete, node.Name, node.Replacement)
 		for _, name := range []string{node.Name, node.Replacement} {

@@ -204,7 +204,7 @@ func (f *flight) detaching(ctx context.Context) (*wait, error) {
 			return nil, err
 		}
 		if len(volumes) > 0 {
-			return waitFor("volume %s has not detached", volumes[0]), nil
+			return waitFor("volume %s to detach", volumes[0]), nil
 		}
 	}
 	f.drained()

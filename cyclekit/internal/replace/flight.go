@@ -61,7 +61,9 @@ type wait struct {
 	patient bool
 }
 
-func waitFor(format string, args ...any) *wait { return &wait{reason: fmt.Sprintf(format, args...)} }
+func waitFor(format string, args ...any) *wait {
+	return &wait{reason: "waiting for " + fmt.Sprintf(format, args...)}
+}
 
 func (w *wait) patiently() *wait { w.patient = true; return w }
 

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	v1 "github.com/cyclekit/kit/cyclekit/api/v1"
@@ -110,6 +111,11 @@ func (f *flight) edit(ctx context.Context, cached *corev1.Node, change func(*cor
 // forget deletes the Node of a machine that read shows gone. Where a machine still
 // stands behind the Node, that one or a new one of its name, it lifts marks instead.
 func (f *flight) forget(ctx context.Context, read *cloud.Read, id *v1.NodeIdentity) error {
+	// A Node changes often just after its machine has gone.
+	return retry.RetryOnConflict(retry.DefaultRetry, func() error { return f.forgetOnce(ctx, read, id) })
+}
+
+func (f *flight) forgetOnce(ctx context.Context, read *cloud.Read, id *v1.NodeIdentity) error {
 	node, err := f.live(ctx, f.e.Cluster.NodeOf(id.ProviderID))
 	if node == nil {
 		return err

@@ -56,7 +56,7 @@ func (f *flight) lacking(ctx context.Context, again bool, among func(*v1.MovedWo
 			return waitFor("the status of %s to catch up", key).patiently(), nil
 		}
 		f.runAgain(soakPoll)
-		return waitFor("%s has %d Ready pods and needs %d", key, w.ready, need), nil
+		return waitFor("%s to have %d Ready pods, not %d", key, need, w.ready), nil
 	}
 	return nil, nil
 }

@@ -104,7 +104,7 @@ func (p *pass) summarise() {
 func progressOf(v replace.View) v1.NodeProgress {
 	n := v1.NodeProgress{Name: v.Spec.Node.Name, Step: v.Status.Step, Since: wholeSeconds(v.Status.Since.Time), Waiting: text.Short(v.Waiting)}
 	if v.Unreadable != nil {
-		n.Waiting = text.Short("a person: " + v.Unreadable.Error())
+		n.Waiting = text.Short("waiting for a person: " + v.Unreadable.Error())
 	}
 	if v.Status.Replacement != nil {
 		n.Replacement = v.Status.Replacement.Name

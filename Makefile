@@ -1,0 +1,86 @@
+# Each target installs the pinned tools that it needs, under TOOLS.
+TOOLS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/cyclekit
+CONDA ?= $(firstword $(foreach c,micromamba mamba conda,$(shell command -v $(c))))
+
+CLUSTER_PACKAGES := etcd=3.4.16 kubernetes-server=1.34.3 kubernetes-client=1.34.3
+MOTO_PACKAGES := moto=5.1.22 flask flask-cors
+CLUSTER := $(TOOLS)/kubernetes-1.34.3
+MOTO := $(TOOLS)/moto-5.1.22
+LINT_VERSION := 2.12.2
+LINT := $(TOOLS)/golangci-lint-$(LINT_VERSION)
+GEN_VERSION := v0.23.0
+GEN := $(TOOLS)/controller-gen-$(GEN_VERSION)
+
+export PATH := $(CLUSTER)/bin:$(PATH):$(MOTO)/bin
+export AWS_EC2_METADATA_DISABLED := true
+
+PROVIDER ?= fake
+SCENARIO ?= cycle
+BENCH ?= .
+
+.PHONY: help demo test race bench lint vet generate check-generated need-go need-cluster need-moto
+
+help: ## List the targets
+	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' $(firstword $(MAKEFILE_LIST)) | expand -t 18
+
+demo: need-go need-cluster ## Cycle twelve nodes; takes PROVIDER, SCENARIO and ARGS
+	@go build -o "$(TOOLS)/demo" ./examples/demo
+	@"$(TOOLS)/demo" -provider "$(PROVIDER)" -scenario "$(SCENARIO)" $(ARGS)
+
+test: need-go need-cluster need-moto ## Run every test
+	go test -timeout 30m ./...
+
+race: need-go need-cluster need-moto ## Run every test under the race detector
+	go test -race -timeout 60m ./...
+
+bench: need-go need-cluster ## Measure what docs/performance.md reports; takes BENCH
+	go test -run '^$$' -bench '$(BENCH)' -benchmem ./predicates ./ratelimiters ./cyclekit/gates
+	go test -p 1 -run '^$$' -bench '$(BENCH)' -benchtime 5x ./cyclekit/startup
+	go test -v -timeout 60m -run '$(BENCH)' -bench '$(BENCH)' -benchtime 1x ./internal/bench
+
+lint: need-go $(LINT)/.done ## Run golangci-lint on all code
+	"$(LINT)/bin/golangci-lint" run ./...
+
+vet: need-go ## Run go vet
+	go vet ./...
+
+generate: need-go $(GEN)/.done ## Rewrite the CRDs and the deep-copy code from the types
+	"$(GEN)/controller-gen" object crd paths=./cyclekit/api/... output:crd:dir=cyclekit/api/v1/crds
+
+check-generated: need-go $(GEN)/.done ## Fail if generate or go mod tidy would change anything
+	@fresh=$$(mktemp -d) && trap 'rm -r "$$fresh"' EXIT && \
+	"$(GEN)/controller-gen" object crd paths=./cyclekit/api/... output:object:dir="$$fresh" output:crd:dir="$$fresh/crds" && \
+	diff -u cyclekit/api/v1/zz_generated.deepcopy.go "$$fresh/zz_generated.deepcopy.go" && \
+	diff -ru -x kustomization.yaml cyclekit/api/v1/crds "$$fresh/crds" || { echo "Generated files are stale: run make generate." >&2; exit 1; }
+	go mod tidy -diff
+
+need-go:
+	@command -v go >/dev/null || { echo "Go is missing: install Go 1.26 or later." >&2; exit 1; }
+
+# Without conda, the sandbox uses KUBEBUILDER_ASSETS or PATH, or has envtest download its own.
+need-cluster: $(if $(KUBEBUILDER_ASSETS),,$(if $(CONDA),$(CLUSTER)/.done))
+
+need-moto: $(if $(CONDA),$(MOTO)/.done)
+	@command -v moto_server >/dev/null || { echo "moto_server is missing: install micromamba, mamba or conda, or run: pip install 'moto[server]==5.1.22'" >&2; exit 1; }
+
+conda_create = rm -rf "$(@D)" && "$(CONDA)" create --quiet --yes --prefix "$(@D)" --override-channels --channel conda-forge $(1) >/dev/null
+
+$(CLUSTER)/.done:
+	@echo "Installing etcd and Kubernetes in $(@D)..."
+	@$(call conda_create,$(CLUSTER_PACKAGES)) && touch "$@"
+
+$(MOTO)/.done:
+	@echo "Installing moto in $(@D)..."
+	@$(call conda_create,$(MOTO_PACKAGES)) && touch "$@"
+
+$(LINT)/.done:
+	@echo "Installing golangci-lint in $(@D)..."
+ifneq ($(CONDA),)
+	@$(call conda_create,golangci-lint=$(LINT_VERSION)) && touch "$@"
+else
+	@GOBIN="$(@D)/bin" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(LINT_VERSION) && touch "$@"
+endif
+
+$(GEN)/.done:
+	@echo "Installing controller-gen in $(@D)..."
+	@GOBIN="$(@D)" go install sigs.k8s.io/controller-tools/cmd/controller-gen@$(GEN_VERSION) && touch "$@"

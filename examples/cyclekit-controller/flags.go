@@ -1,0 +1,60 @@
+package main
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+	"unicode"
+)
+
+type flags struct {
+	provider, kubeconfig, namespace string
+	metricsAddress, probeAddress    string
+	leaderElect, retryIndefinitely  bool
+	crdTimeout                      time.Duration
+	allowedHosts                    []string
+
+	awsStandbyFallback, gcpAllowGKE bool
+	gcpEndpoint                     string
+}
+
+func parseFlags(args []string, usage io.Writer) (flags, error) {
+	var f flags
+	set := flag.NewFlagSet("cyclekit-controller", flag.ContinueOnError)
+	set.SetOutput(io.Discard)
+	set.StringVar(&f.provider, "provider", "", "the cloud: aws or gcp (required)")
+	set.StringVar(&f.kubeconfig, "kubeconfig", "", "a kubeconfig file (default: KUBECONFIG, then ~/.kube/config, then the pod's service account)")
+	set.StringVar(&f.namespace, "namespace", "kube-system", "where requests are obeyed, and journals and leases kept")
+	set.BoolVar(&f.leaderElect, "leader-elect", true, "work only while holding the lease, so that there can be several replicas")
+	set.StringVar(&f.metricsAddress, "metrics-bind-address", "127.0.0.1:8080", "where to serve /metrics; 0 is off")
+	set.StringVar(&f.probeAddress, "health-probe-bind-address", "127.0.0.1:8081", "where to serve /healthz and /readyz; 0 is off")
+	set.DurationVar(&f.crdTimeout, "crd-wait-timeout", 30*time.Minute, "how long to wait for the CRDs before exiting")
+	set.BoolVar(&f.retryIndefinitely, "retry-indefinitely-to-start", false, "wait for the CRDs without end")
+	set.Func("allowed-check-hosts", "comma-separated `hosts` that HTTP checks may call, beside nodes and Services", func(hosts string) error {
+		f.allowedHosts = append(f.allowedHosts, strings.FieldsFunc(hosts, func(r rune) bool { return r == ',' || unicode.IsSpace(r) })...)
+		return nil
+	})
+	set.BoolVar(&f.awsStandbyFallback, "aws-standby-fallback", false, "surge by standby where a group behind a load balancer cannot use LaunchInstances")
+	set.BoolVar(&f.gcpAllowGKE, "gcp-allow-gke", false, "work on groups that belong to a GKE node pool")
+	set.StringVar(&f.gcpEndpoint, "gcp-endpoint", "", "another `URL` for Compute Engine; no credentials are sent to an http one")
+
+	err := set.Parse(args)
+	switch {
+	case errors.Is(err, flag.ErrHelp):
+		set.SetOutput(usage)
+		set.Usage()
+		return f, err
+	case err != nil:
+		return f, fmt.Errorf("%w; see --help", err)
+	case set.NArg() > 0:
+		return f, fmt.Errorf("unexpected argument %q; give a boolean flag its value with =, as in --leader-elect=false", set.Arg(0))
+	case f.provider != "aws" && f.provider != "gcp":
+		return f, fmt.Errorf("--provider must be aws or gcp, not %q", f.provider)
+	case f.crdTimeout <= 0:
+		return f, errors.New("--crd-wait-timeout must be above zero; for no limit, use --retry-indefinitely-to-start")
+	}
+	return f, nil
+}

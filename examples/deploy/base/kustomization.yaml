@@ -1,0 +1,7 @@
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+namespace: kube-system
+resources:
+  - ../../../cyclekit/api/v1/crds
+  - rbac.yaml
+  - controller.yaml

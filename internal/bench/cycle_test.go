@@ -1,0 +1,83 @@
+package bench
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"k8s.io/apimachinery/pkg/watch"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	v1 "github.com/cyclekit/kit/cyclekit/api/v1"
+	"github.com/cyclekit/kit/cyclekit/sandbox"
+	"github.com/cyclekit/kit/internal/rig"
+	"github.com/cyclekit/kit/providers/cloudsim"
+)
+
+// timed returns how long a request takes from its creation to an end phase, by a
+// watch, so that no poll adds to it.
+func timed(r *rig.Rig, name string, spec ...rig.Spec) time.Duration {
+	c, err := client.NewWithWatch(r.Box.Config(), client.Options{Scheme: r.Client.Scheme()})
+	r.Must(err)
+	w, err := c.Watch(r.Ctx, &v1.CycleNodeRequestList{})
+	r.Must(err)
+	defer w.Stop()
+	began := time.Now()
+	r.Apply(name, spec...)
+	for e := range w.ResultChan() {
+		if request, ok := e.Object.(*v1.CycleNodeRequest); ok && e.Type == watch.Modified && request.Name == name && request.Status.Phase.Ended() {
+			return time.Since(began)
+		}
+	}
+	r.Await(name)
+	return time.Since(began)
+}
+
+func BenchmarkCycle(b *testing.B) {
+	const boot, podStart, podStop = 5 * time.Second, time.Second, time.Second
+	for _, c := range []struct {
+		cloud                     rig.Cloud
+		nodes, concurrency, surge int32
+	}{
+		{rig.Fake, 12, 3, 3}, {rig.Fake, 60, 10, 10}, {rig.Fake, 36, 3, 9},
+		{rig.AWSStandby, 12, 3, 3}, {rig.AWSStandby, 60, 10, 10}, {rig.AWSLaunch, 60, 10, 10}, {rig.GCPRegional, 60, 10, 10},
+	} {
+		b.Run(fmt.Sprintf("%s/%dby%dsurge%d", c.cloud, c.nodes, c.concurrency, c.surge), func(b *testing.B) {
+			nodes := int(c.nodes)
+			r := rig.New(b, rig.Config{
+				Cloud: c.cloud, Nodes: nodes, Zones: 3, Timing: cloudsim.Timing{Boot: boot},
+				Sandbox: []sandbox.Option{sandbox.WithPodTiming(podStart, podStop)},
+			})
+			r.Deploy(sandbox.Workload{Name: "web", Replicas: nodes * 3 / 2, MaxUnavailable: "34%"}, sandbox.Workload{Name: "api", Replicas: nodes, MaxUnavailable: "34%"})
+			var elapsed time.Duration
+			runs := 0
+			for ; b.Loop(); runs++ {
+				name := fmt.Sprint("run", runs)
+				elapsed += timed(r, name, rig.Concurrency(c.concurrency), rig.MaxSurge(c.surge))
+				r.Succeeds(name)
+			}
+			report, replaced := r.Check(), float64(runs*nodes)
+			floor := time.Duration((c.nodes+c.concurrency-1)/c.concurrency) * (boot + podStart + podStop)
+			b.ReportMetric(elapsed.Seconds()/floor.Seconds()/float64(runs), "x-floor")
+			b.ReportMetric(report.MovesPerPod/float64(runs), "moves/pod")
+			b.ReportMetric(float64(len(r.Cloud.Calls()))/replaced, "calls/node")
+			b.ReportMetric(float64(report.Writes)/replaced, "writes/node")
+		})
+	}
+}
+
+func TestGroupReadsWithSlowBoots(t *testing.T) {
+	for _, width := range []int32{1, 10, 60} {
+		t.Run(fmt.Sprint("by", width), func(t *testing.T) {
+			timing := cloudsim.Timing{Boot: 3 * time.Minute, Transition: 5 * time.Second, ReadLag: time.Second}
+			rig.OnEachCloud(t, rig.Config{Nodes: int(min(3*width, 60)), Zones: 3, Timing: timing}, func(r *rig.Rig) {
+				r.Deploy(sandbox.Workload{Name: "web", Replicas: 30, MaxUnavailable: "34%"})
+				elapsed := timed(r, "all", rig.Concurrency(width))
+				r.Succeeds("all")
+				rate := float64(r.Calls(cloudsim.GroupRead)) / elapsed.Minutes()
+				r.Logf("%s: %.1f group reads a minute", r.Name(), rate)
+				r.Expect(rate < 12, "that is not under 12")
+			})
+		})
+	}
+}
