@@ -20,6 +20,7 @@ func ago(d time.Duration) metav1.Time { return metav1.NewTime(time.Now().Add(-d)
 func cycling() *v1.CycleNodeRequest {
 	r := &v1.CycleNodeRequest{ObjectMeta: metav1.ObjectMeta{Name: "workers"}, Status: v1.CycleNodeRequestStatus{
 		Phase: v1.PhaseCycling, StartedAt: new(ago(4 * time.Minute)),
+		Message:  "Node ip-10-0-2-9.ec2.internal is Surging",
 		Progress: v1.Progress{Total: 13, Done: 6, InFlight: 3, Blocked: 1},
 		CurrentNodes: []v1.NodeProgress{
 			{Name: "ip-10-0-1-17.ec2.internal", Step: v1.StepDraining, Since: ago(40 * time.Second), Waiting: "budget shop/web does not allow evicting pod shop/web-1"},

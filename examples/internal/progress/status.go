@@ -73,7 +73,13 @@ func message(r *v1.CycleNodeRequest) string {
 	if r.Status.Phase == "" && r.Status.Message == "" {
 		return "no controller has picked it up yet"
 	}
-	return string(r.Status.Message)
+	text := string(r.Status.Message)
+	for _, n := range r.Status.CurrentNodes {
+		if r.Status.Phase == v1.PhaseCycling && strings.Contains(text, n.Name) && strings.HasSuffix(text, cmp.Or(string(n.Waiting), string(n.Step))) {
+			return "" // that node's own line says it
+		}
+	}
+	return text
 }
 
 // bar is full for the nodes that are done, and has arrows for those in flight.

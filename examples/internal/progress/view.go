@@ -131,10 +131,7 @@ func (v *View) log(requests []*v1.CycleNodeRequest) string {
 		if r.Status.Progress.Total > 0 && !r.Spec.DryRun {
 			summary += ", " + counts(r.Status.Progress)
 		}
-		// While nodes are cycling, the message repeats what their own lines say.
-		if r.Status.Phase != v1.PhaseCycling || len(r.Status.CurrentNodes) == 0 {
-			summary = join(": ", summary, message(r))
-		}
+		summary = join(": ", summary, message(r))
 		if t := times(r, v.doneAt(r)); t != "" {
 			say(summary, " ("+t+")")
 		} else {
