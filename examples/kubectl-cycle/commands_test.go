@@ -107,7 +107,7 @@ func badCommandsCreateNothing(r *rig) {
 		"start web -o wide":               "must be json or yaml",
 		"start web --timeout 1m":          "needs --wait",
 		"start web -n nowhere":            `namespaces "nowhere" not found`,
-		"strat web":                       "Did you mean",
+		"stats web":                       "Did you mean",
 		"pause":                           "name a request",
 		"watch":                           "no request is under way",
 		"status missing":                  `"missing" not found`,

@@ -87,6 +87,7 @@ func TestCyclopsManifests(t *testing.T) {
 				return c.Apply(t.Context(), client.ApplyConfigurationFromUnstructured(parse(t, manifest)), client.FieldOwner("test"))
 			}
 			must(t, c.Create(t.Context(), parse(t, manifest)))
+			deleteAfter(t, typed)
 			must(t, apply())
 			must(t, c.Get(t.Context(), client.ObjectKeyFromObject(typed), typed))
 			must(t, c.Update(t.Context(), typed))

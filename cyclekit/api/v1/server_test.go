@@ -97,7 +97,13 @@ func store[T any, P interface {
 }](t *testing.T, obj *unstructured.Unstructured) P {
 	t.Helper()
 	must(t, server(t).Create(t.Context(), obj))
+	deleteAfter(t, obj)
 	typed := P(new(T))
 	must(t, server(t).Get(t.Context(), client.ObjectKeyFromObject(obj), typed))
 	return typed
+}
+
+// deleteAfter frees obj's name for a repeat of the test.
+func deleteAfter(t *testing.T, obj client.Object) {
+	t.Cleanup(func() { must(t, server(t).Delete(context.WithoutCancel(t.Context()), obj)) })
 }

@@ -656,8 +656,8 @@ spec:
               rule: '!has(self.maxNodeAge) || self.?onlyOutdated.orValue(false)'
             - message: nodeGroupName cannot be changed; cancel this request and make
                 another
-              rule: '(has(self.nodeGroupName) ? self.nodeGroupName : '''') == (has(oldSelf.nodeGroupName)
-                ? oldSelf.nodeGroupName : '''')'
+              rule: '(has(self.nodeGroupName) ? self.nodeGroupName : "") == (has(oldSelf.nodeGroupName)
+                ? oldSelf.nodeGroupName : "")'
             - message: nodeGroupsList cannot be changed; cancel this request and make
                 another
               rule: '(has(self.nodeGroupsList) ? self.nodeGroupsList : []) == (has(oldSelf.nodeGroupsList)
@@ -673,8 +673,8 @@ spec:
                 ? oldSelf.onlyOutdated : false)'
             - message: maxNodeAge cannot be changed; cancel this request and make
                 another
-              rule: '(has(self.maxNodeAge) ? self.maxNodeAge : '''') == (has(oldSelf.maxNodeAge)
-                ? oldSelf.maxNodeAge : '''')'
+              rule: '(has(self.maxNodeAge) ? self.maxNodeAge : "") == (has(oldSelf.maxNodeAge)
+                ? oldSelf.maxNodeAge : "")'
             - message: purpose cannot be changed; cancel this request and make another
               rule: self.purpose == oldSelf.purpose
             - message: dryRun cannot be changed; cancel this request and make another
@@ -683,29 +683,29 @@ spec:
             - message: healthChecks cannot be changed; cancel this request and make
                 another
               rule: '(has(self.healthChecks) ? self.healthChecks.map(c, [dyn([c.endpoint,
-                c.waitPeriod, c.?regexMatch.orValue(''''), c.?tls.?rootCA.orValue(''''),
-                c.?tls.?crt.orValue(''''), c.?tls.?key.orValue(''''), c.?tls.?secretName.orValue('''')]),
+                c.waitPeriod, c.?regexMatch.orValue(""), c.?tls.?rootCA.orValue(""),
+                c.?tls.?crt.orValue(""), c.?tls.?key.orValue(""), c.?tls.?secretName.orValue("")]),
                 dyn(c.?validStatusCodes.orValue([]))]) : []) == (has(oldSelf.healthChecks)
-                ? oldSelf.healthChecks.map(c, [dyn([c.endpoint, c.waitPeriod, c.?regexMatch.orValue(''''),
-                c.?tls.?rootCA.orValue(''''), c.?tls.?crt.orValue(''''), c.?tls.?key.orValue(''''),
-                c.?tls.?secretName.orValue('''')]), dyn(c.?validStatusCodes.orValue([]))])
+                ? oldSelf.healthChecks.map(c, [dyn([c.endpoint, c.waitPeriod, c.?regexMatch.orValue(""),
+                c.?tls.?rootCA.orValue(""), c.?tls.?crt.orValue(""), c.?tls.?key.orValue(""),
+                c.?tls.?secretName.orValue("")]), dyn(c.?validStatusCodes.orValue([]))])
                 : [])'
             - message: preTerminationChecks cannot be changed; cancel this request
                 and make another
               rule: '(has(self.preTerminationChecks) ? self.preTerminationChecks.map(c,
-                [dyn([c.triggerEndpoint, c.?tls.?rootCA.orValue(''''), c.?tls.?crt.orValue(''''),
-                c.?tls.?key.orValue(''''), c.?tls.?secretName.orValue('''')]), dyn(c.?validStatusCodes.orValue([])),
-                dyn([c.healthCheck.endpoint, c.healthCheck.waitPeriod, c.healthCheck.?regexMatch.orValue(''''),
-                c.healthCheck.?tls.?rootCA.orValue(''''), c.healthCheck.?tls.?crt.orValue(''''),
-                c.healthCheck.?tls.?key.orValue(''''), c.healthCheck.?tls.?secretName.orValue('''')]),
+                [dyn([c.triggerEndpoint, c.?tls.?rootCA.orValue(""), c.?tls.?crt.orValue(""),
+                c.?tls.?key.orValue(""), c.?tls.?secretName.orValue("")]), dyn(c.?validStatusCodes.orValue([])),
+                dyn([c.healthCheck.endpoint, c.healthCheck.waitPeriod, c.healthCheck.?regexMatch.orValue(""),
+                c.healthCheck.?tls.?rootCA.orValue(""), c.healthCheck.?tls.?crt.orValue(""),
+                c.healthCheck.?tls.?key.orValue(""), c.healthCheck.?tls.?secretName.orValue("")]),
                 dyn(c.healthCheck.?validStatusCodes.orValue([]))]) : []) == (has(oldSelf.preTerminationChecks)
-                ? oldSelf.preTerminationChecks.map(c, [dyn([c.triggerEndpoint, c.?tls.?rootCA.orValue(''''),
-                c.?tls.?crt.orValue(''''), c.?tls.?key.orValue(''''), c.?tls.?secretName.orValue('''')]),
+                ? oldSelf.preTerminationChecks.map(c, [dyn([c.triggerEndpoint, c.?tls.?rootCA.orValue(""),
+                c.?tls.?crt.orValue(""), c.?tls.?key.orValue(""), c.?tls.?secretName.orValue("")]),
                 dyn(c.?validStatusCodes.orValue([])), dyn([c.healthCheck.endpoint,
-                c.healthCheck.waitPeriod, c.healthCheck.?regexMatch.orValue(''''),
-                c.healthCheck.?tls.?rootCA.orValue(''''), c.healthCheck.?tls.?crt.orValue(''''),
-                c.healthCheck.?tls.?key.orValue(''''), c.healthCheck.?tls.?secretName.orValue('''')]),
-                dyn(c.healthCheck.?validStatusCodes.orValue([]))]) : [])'
+                c.healthCheck.waitPeriod, c.healthCheck.?regexMatch.orValue(""), c.healthCheck.?tls.?rootCA.orValue(""),
+                c.healthCheck.?tls.?crt.orValue(""), c.healthCheck.?tls.?key.orValue(""),
+                c.healthCheck.?tls.?secretName.orValue("")]), dyn(c.healthCheck.?validStatusCodes.orValue([]))])
+                : [])'
             - message: skipInitialHealthChecks cannot be changed; cancel this request
                 and make another
               rule: '(has(self.skipInitialHealthChecks) ? self.skipInitialHealthChecks
@@ -745,8 +745,8 @@ spec:
             - message: cycleSettings.loadBalancerGrace cannot be changed; cancel this
                 request and make another
               rule: '(has(self.cycleSettings.loadBalancerGrace) ? self.cycleSettings.loadBalancerGrace
-                : '''') == (has(oldSelf.cycleSettings.loadBalancerGrace) ? oldSelf.cycleSettings.loadBalancerGrace
-                : '''')'
+                : "") == (has(oldSelf.cycleSettings.loadBalancerGrace) ? oldSelf.cycleSettings.loadBalancerGrace
+                : "")'
             - message: cycleSettings.maxBlockedNodes cannot be changed; cancel this
                 request and make another
               rule: self.cycleSettings.maxBlockedNodes == oldSelf.cycleSettings.maxBlockedNodes
@@ -763,8 +763,8 @@ spec:
             - message: cycleSettings.deleteUnreadyAfter cannot be changed; cancel
                 this request and make another
               rule: '(has(self.cycleSettings.deleteUnreadyAfter) ? self.cycleSettings.deleteUnreadyAfter
-                : '''') == (has(oldSelf.cycleSettings.deleteUnreadyAfter) ? oldSelf.cycleSettings.deleteUnreadyAfter
-                : '''')'
+                : "") == (has(oldSelf.cycleSettings.deleteUnreadyAfter) ? oldSelf.cycleSettings.deleteUnreadyAfter
+                : "")'
             - message: cycleSettings.labelsToRemove cannot be changed; cancel this
                 request and make another
               rule: '(has(self.cycleSettings.labelsToRemove) ? self.cycleSettings.labelsToRemove
