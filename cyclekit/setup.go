@@ -51,14 +51,15 @@ func setup(mgr manager.Manager, provider providers.CloudProvider, opts []Option)
 		conn: cluster.Connection{Config: mgr.GetConfig(), HTTP: mgr.GetHTTPClient(), Mapper: mgr.GetRESTMapper()},
 	}
 	needs := []client.Object{&v1.CycleNodeRequest{}, &v1.CycleNodeStatus{}, &v1.NodeGroup{}}
-	group, err := startup.Add(mgr, name, needs, func(_ context.Context, served manager.Manager) error {
+	l := &lingerer{reader: mgr.GetAPIReader(), namespace: cfg.namespace, hostEnded: make(chan struct{})}
+	l.group, err = startup.Add(mgr, name, needs, func(_ context.Context, served manager.Manager) error {
 		return served.Add(manager.RunnableFunc(func(ctx context.Context) error {
-			return c.run(log.IntoContext(ctx, mgr.GetLogger().WithName(name)))
+			return l.outlast(log.IntoContext(ctx, mgr.GetLogger().WithName(name)), c.run)
 		}))
 	}, startup.WithTimeout(cfg.crdTimeout))
 	if err != nil {
 		return err
 	}
-	_, err = instruments.ObserveAwaitedCRDs(func() int { return len(group.State().Missing) })
-	return err
+	_, err = instruments.ObserveAwaitedCRDs(func() int { return len(l.group.State().Missing) })
+	return errors.Join(err, mgr.Add(l))
 }

@@ -9,8 +9,10 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/go-logr/logr"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/cyclekit/kit/cyclekit"
 	"github.com/cyclekit/kit/cyclekit/sandbox"
@@ -18,8 +20,11 @@ import (
 	"github.com/cyclekit/kit/providers/cloudsim"
 )
 
-// client-go paces its error log by the real clock, which in a bubble is decades ahead.
-func init() { utilruntime.ErrorHandlers = utilruntime.ErrorHandlers[:1] }
+func init() {
+	// client-go paces its error log by the real clock, which in a bubble is decades ahead.
+	utilruntime.ErrorHandlers = utilruntime.ErrorHandlers[:1]
+	log.SetLogger(logr.Discard())
+}
 
 // Namespace is where the controller obeys requests.
 const Namespace = "kube-system"

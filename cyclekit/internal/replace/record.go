@@ -96,6 +96,10 @@ func (f *flight) reload(ctx context.Context) error {
 	unreadable := journal.Check(f.stored)
 	switch {
 	case j != nil:
+		// An answer is not worth a write of its own, but is worth keeping: it spares a rollback the wait.
+		if seen, stored := f.j.Status.Intent, j.Status.Intent; seen != nil && stored != nil && seen.Expires.UnixMicro() == stored.Expires.UnixMicro() {
+			stored.Answered = seen.Answered
+		}
 		f.j, f.stored, f.lost = j, j.DeepCopy(), false
 		unreadable = journal.Check(j)
 	case unreadable != nil || f.j.Status.Step == v1.StepFinished && journal.Stored(f.j) && len(f.j.Finalizers) == 0:
