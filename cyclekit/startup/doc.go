@@ -26,7 +26,7 @@
 // # Permissions
 //
 // None are required. With the right to watch customresourcedefinitions, a change
-// is noticed at once. Without it, discovery is polled: every second while a kind
+// is noticed at once. Without it, discovery is polled: twice a second while a kind
 // is missing, and otherwise every ten seconds or when an informer loses its kind.
 // An API server that cannot be reached never counts as a removal.
 //

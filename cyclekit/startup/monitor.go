@@ -21,7 +21,7 @@ const (
 	// Discovery trails a change to a CRD by some milliseconds, so one look is not
 	// enough. Polls start this far apart after a change, and slow down.
 	hurriedPoll = 20 * time.Millisecond
-	blindPoll   = time.Second
+	blindPoll   = 500 * time.Millisecond
 	idlePoll    = 10 * time.Second
 
 	lookTimeout   = 10 * time.Second
@@ -61,6 +61,9 @@ func newMonitor(cfg *rest.Config, httpClient *http.Client, kinds []schema.GroupV
 			m.kinds = append(m.kinds, kind)
 		}
 	}
+	// The polls pace themselves, and must not draw on a limiter that the caller shares.
+	cfg = rest.CopyConfig(cfg)
+	cfg.QPS, cfg.RateLimiter = -1, nil
 	discoveryClient, err := discovery.NewDiscoveryClientForConfigAndClient(cfg, httpClient)
 	if err != nil {
 		return nil, err

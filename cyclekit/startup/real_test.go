@@ -3,6 +3,7 @@ package startup_test
 import (
 	"context"
 	"fmt"
+	"math/rand/v2"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -156,7 +157,8 @@ func BenchmarkInstallToFirstReconcile(b *testing.B) {
 			var worst time.Duration
 			for b.Loop() {
 				b.StopTimer()
-				time.Sleep(3 * time.Second) // for polling to slow down to its resting pace
+				// Polling slows to its resting pace, and the install lands anywhere in a period.
+				time.Sleep(2*time.Second + rand.N(time.Second))
 				b.StartTimer()
 				began := time.Now()
 				w.install(b)

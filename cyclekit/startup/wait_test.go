@@ -27,8 +27,8 @@ func TestWaitHasNoEndAndLogsSparingly(t *testing.T) {
 		var book logbook
 		began := time.Now()
 		must(t, startup.WaitForCRDs(logr.NewContext(t.Context(), book.logger()), c.config(), []schema.GroupVersionKind{nodeGroupKind}))
-		if late := time.Since(began) - absence; late < 0 || late > time.Second {
-			t.Errorf("returned %v after the kind was served, want within a second", late)
+		if late := time.Since(began) - absence; late < 0 || late > 500*time.Millisecond {
+			t.Errorf("returned %v after the kind was served, want within half a second", late)
 		}
 		if named, all := len(book.matching("NodeGroup")), len(book.matching("")); named != 24 || all != 24 {
 			t.Errorf("%d of %d lines name the kind, want one line each five minutes", named, all)

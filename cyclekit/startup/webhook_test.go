@@ -88,9 +88,9 @@ func startWithOwnWebhook(t *testing.T, w *widgets, certPEM, keyPEM []byte) {
 	must(t, err)
 	h.start(t)
 
-	eventually(t, "it is live without certificates", func() bool { return answers(probes + "/healthz") })
+	eventually(t, "it is live without certificates", func() bool { return answers(t, probes+"/healthz") })
 	close(mayIssue)
-	eventually(t, "it is ready without a cache", func() bool { return answers(probes + "/readyz") })
+	eventually(t, "it is ready without a cache", func() bool { return answers(t, probes+"/readyz") })
 	close(maySetUp)
 	ours.await(t, "stored-as-v1")
 	must(t, h.stop())
@@ -134,13 +134,15 @@ func await(ctx context.Context, signal <-chan struct{}) {
 }
 
 func freePort(t *testing.T) int {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
 	must(t, err)
 	must(t, listener.Close())
 	return listener.Addr().(*net.TCPAddr).Port
 }
 
-func answers(address string) bool {
-	resp, err := http.Get("http://" + address)
+func answers(t *testing.T, address string) bool {
+	req, err := http.NewRequestWithContext(t.Context(), http.MethodGet, "http://"+address, nil)
+	must(t, err)
+	resp, err := http.DefaultClient.Do(req)
 	return err == nil && resp.Body.Close() == nil && resp.StatusCode == http.StatusOK
 }
