@@ -119,8 +119,8 @@ func TestEveryRowOfTheGuide(t *testing.T) {
 		"Result{}, nil":          returning(reconcile.Result{}, nil),
 		"RequeueAfter > 0, nil":  returning(reconcile.Result{RequeueAfter: after}, nil),
 		"RequeueAfter < 0, nil":  returning(reconcile.Result{RequeueAfter: -after}, nil),
-		"Requeue, nil":           returning(reconcile.Result{Requeue: true}, nil),                      //nolint:staticcheck // the guide covers it
-		"Requeue and After, nil": returning(reconcile.Result{Requeue: true, RequeueAfter: after}, nil), //nolint:staticcheck // likewise
+		"Requeue, nil":           returning(reconcile.Result{Requeue: true}, nil),
+		"Requeue and After, nil": returning(reconcile.Result{Requeue: true, RequeueAfter: after}, nil),
 		"Result{}, err":          failing,
 		"RequeueAfter > 0, err":  returning(reconcile.Result{RequeueAfter: after}, errBoom),
 		"TerminalError":          returning(reconcile.Result{}, terminal),
