@@ -15,6 +15,7 @@ import (
 	"github.com/cyclekit/kit/cyclekit/internal/checks"
 	"github.com/cyclekit/kit/cyclekit/internal/cloud"
 	"github.com/cyclekit/kit/cyclekit/internal/cluster"
+	"github.com/cyclekit/kit/cyclekit/internal/fleet"
 	"github.com/cyclekit/kit/cyclekit/internal/loop"
 	"github.com/cyclekit/kit/cyclekit/internal/outbox"
 	"github.com/cyclekit/kit/cyclekit/internal/replace"
@@ -67,6 +68,10 @@ func (c *controller) start(ctx context.Context, tasks *errgroup.Group) error {
 	if err != nil {
 		return err
 	}
+	nodeGroups, err := fleet.New(ctx, engine, c.fleet)
+	if err != nil {
+		return err
+	}
 
 	tasks.Go(func() error { return parts.Cluster.Cache.Start(ctx) })
 	if err := takeOver(ctx, engine); err != nil {
@@ -81,6 +86,7 @@ func (c *controller) start(ctx context.Context, tasks *errgroup.Group) error {
 		loops, ctx := errgroup.WithContext(ctx)
 		loops.Go(func() error { return parts.Nodes.Run(ctx, nodeWorkers, engine.Reconcile) })
 		loops.Go(func() error { return parts.Requests.Run(ctx, requestWorkers, requests.Reconcile) })
+		loops.Go(func() error { return nodeGroups.Run(ctx) })
 		loops.Go(func() error { notices.Deliver(ctx); return nil })
 		defer requests.Close()
 		return errors.Join(loops.Wait(), gauge.Unregister())

@@ -11,8 +11,10 @@ import (
 	metricnoop "go.opentelemetry.io/otel/metric/noop"
 	"go.opentelemetry.io/otel/trace"
 	tracenoop "go.opentelemetry.io/otel/trace/noop"
+	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/cyclekit/kit/cyclekit/internal/fleet"
 	"github.com/cyclekit/kit/cyclekit/notify"
 )
 
@@ -30,10 +32,12 @@ type config struct {
 	meters       metric.MeterProvider
 	tracers      trace.TracerProvider
 	notifier     notify.Notifier
+	fleet        fleet.Config
 }
 
 func newConfig(opts []Option) (config, error) {
 	c := config{namespace: "kube-system", meters: metricnoop.NewMeterProvider(), tracers: tracenoop.NewTracerProvider()}
+	c.fleet = fleet.Config{MaxUnhealthy: intstr.FromString("30%"), Retention: 7 * 24 * time.Hour}
 	for _, o := range opts {
 		o.apply(&c)
 	}
@@ -45,7 +49,7 @@ func newConfig(opts []Option) (config, error) {
 	case c.meters == nil || c.tracers == nil:
 		return c, errors.New("an OpenTelemetry provider is nil")
 	}
-	return c, nil
+	return c, c.fleet.Check()
 }
 
 // WithNamespace sets where requests are obeyed and journals are kept. Whoever can
@@ -65,6 +69,19 @@ func WithCRDTimeout(d time.Duration) Option {
 func WithAllowedCheckHosts(hosts ...string) Option {
 	hosts = slices.Clone(hosts)
 	return option(func(c *config) { c.allowedHosts = append(c.allowedHosts, hosts...) })
+}
+
+// WithClusterMaxUnhealthy withholds all repairs while two or more NodeGroups have
+// unhealthy nodes, and these are more than limit: a count, or a percent of the nodes
+// of all NodeGroups, rounded up. The default is 30%, and 100% turns it off.
+func WithClusterMaxUnhealthy(limit intstr.IntOrString) Option {
+	return option(func(c *config) { c.fleet.MaxUnhealthy = limit })
+}
+
+// WithRequestRetention deletes a request that a NodeGroup generated d after it has
+// ended, unless it is a failure that still counts. The default is seven days.
+func WithRequestRetention(d time.Duration) Option {
+	return option(func(c *config) { c.fleet.Retention = d })
 }
 
 // WithMeterProvider records metrics with p. Without it, there are none.

@@ -8,13 +8,16 @@ import (
 	"strings"
 	"time"
 	"unicode"
+
+	"k8s.io/apimachinery/pkg/util/intstr"
 )
 
 type flags struct {
 	provider, kubeconfig, namespace string
 	metricsAddress, probeAddress    string
 	leaderElect, retryIndefinitely  bool
-	crdTimeout                      time.Duration
+	crdTimeout, retention           time.Duration
+	maxUnhealthy                    intstr.IntOrString
 	allowedHosts                    []string
 
 	awsStandbyFallback, gcpAllowGKE bool
@@ -37,11 +40,14 @@ func parseFlags(args []string, usage io.Writer) (flags, error) {
 		f.allowedHosts = append(f.allowedHosts, strings.FieldsFunc(hosts, func(r rune) bool { return r == ',' || unicode.IsSpace(r) })...)
 		return nil
 	})
+	maxUnhealthy := set.String("cluster-max-unhealthy", "30%", "withhold all repairs above this count or percent of unhealthy nodes, if they are in several NodeGroups")
+	set.DurationVar(&f.retention, "request-retention", 7*24*time.Hour, "how long to keep a finished request that a NodeGroup generated")
 	set.BoolVar(&f.awsStandbyFallback, "aws-standby-fallback", false, "surge by standby where a group behind a load balancer cannot use LaunchInstances")
 	set.BoolVar(&f.gcpAllowGKE, "gcp-allow-gke", false, "work on groups that belong to a GKE node pool")
 	set.StringVar(&f.gcpEndpoint, "gcp-endpoint", "", "another `URL` for Compute Engine; no credentials are sent to an http one")
 
 	err := set.Parse(args)
+	f.maxUnhealthy = intstr.Parse(*maxUnhealthy)
 	switch {
 	case errors.Is(err, flag.ErrHelp):
 		set.SetOutput(usage)

@@ -82,7 +82,8 @@ func run(ctx context.Context, f flags) error {
 		return err
 	}
 	defer flush()
-	opts = append(opts, cyclekit.WithNamespace(f.namespace), cyclekit.WithAllowedCheckHosts(f.allowedHosts...))
+	opts = append(opts, cyclekit.WithNamespace(f.namespace), cyclekit.WithAllowedCheckHosts(f.allowedHosts...),
+		cyclekit.WithClusterMaxUnhealthy(f.maxUnhealthy), cyclekit.WithRequestRetention(f.retention))
 	if !f.retryIndefinitely {
 		opts = append(opts, cyclekit.WithCRDTimeout(f.crdTimeout))
 	}

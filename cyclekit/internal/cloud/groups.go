@@ -53,6 +53,17 @@ func (gs *Groups) Group(id string) *Group {
 	return g
 }
 
+// Canonical returns the id of a group that has been read under this spelling, or
+// else the spelling.
+func (gs *Groups) Canonical(name string) string {
+	gs.mu.Lock()
+	defer gs.mu.Unlock()
+	if g := gs.byName[name]; g != nil {
+		return g.name
+	}
+	return name
+}
+
 // Read reads each of the named groups once, however it is spelt. If the pace
 // does not allow that yet, it returns only how long to wait.
 func (gs *Groups) Read(ctx context.Context, names []string, need Need) (reads []*Read, wait time.Duration, err error) {

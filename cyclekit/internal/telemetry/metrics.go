@@ -23,6 +23,7 @@ type Telemetry struct {
 
 	stepDuration                       metric.Float64Histogram
 	evictions, cloudCalls, gateDenials metric.Int64Counter
+	healthComputations                 metric.Int64Counter
 	nodes, requests, awaitedCRDs       metric.Int64ObservableGauge
 }
 
@@ -30,7 +31,7 @@ type Telemetry struct {
 func New(meters metric.MeterProvider, tracers trace.TracerProvider) (*Telemetry, error) {
 	m := meters.Meter(scope)
 	t := &Telemetry{tracer: tracers.Tracer(scope), meter: m}
-	var errs [7]error
+	var errs [8]error
 	t.stepDuration, errs[0] = m.Float64Histogram("cyclekit_step_duration", metric.WithUnit("s"),
 		metric.WithDescription("Time that a node spent in a step."),
 		metric.WithExplicitBucketBoundaries(1, 5, 15, 30, 60, 120, 180, 300, 600, 1200, 1800, 3600))
@@ -40,6 +41,7 @@ func New(meters metric.MeterProvider, tracers trace.TracerProvider) (*Telemetry,
 	t.nodes, errs[4] = m.Int64ObservableGauge("cyclekit_nodes_by_step", metric.WithDescription("Nodes in flight."))
 	t.requests, errs[5] = m.Int64ObservableGauge("cyclekit_cycle_node_requests_by_phase", metric.WithDescription("CycleNodeRequests that exist."))
 	t.awaitedCRDs, errs[6] = m.Int64ObservableGauge("cyclekit_awaited_crds", metric.WithDescription("CRDs that the controller is waiting for."))
+	t.healthComputations, errs[7] = m.Int64Counter("cyclekit_health_computations", metric.WithDescription("Times that a cut-off for repairs was worked out afresh."))
 	return t, errors.Join(errs[:]...)
 }
 
@@ -51,6 +53,9 @@ func (t *Telemetry) Denied(ctx context.Context, nodeGroup string, purpose v1.Pur
 	t.gateDenials.Add(ctx, 1, metric.WithAttributes(
 		attribute.String("nodegroup", nodeGroup), attribute.String("purpose", string(purpose)), attribute.String("reason", reason)))
 }
+
+// HealthComputed counts an answer of a cut-off's that did not come from its cache.
+func (t *Telemetry) HealthComputed(ctx context.Context) { t.healthComputations.Add(ctx, 1) }
 
 // StepTook records a step that has ended.
 func (t *Telemetry) StepTook(ctx context.Context, step v1.Step, d time.Duration) {

@@ -1,0 +1,176 @@
+package fleet
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	v1 "github.com/cyclekit/kit/cyclekit/api/v1"
+	"github.com/cyclekit/kit/cyclekit/internal/cloud"
+	"github.com/cyclekit/kit/cyclekit/internal/outdated"
+	"github.com/cyclekit/kit/cyclekit/internal/replace"
+	"github.com/cyclekit/kit/cyclekit/internal/text"
+	"github.com/cyclekit/kit/providers"
+)
+
+// The CRDs' limits on a status's reasons and a request's nodeNames.
+const maxReasons, maxNamed = 8, 5000
+
+// survey is the state of a group's nodes.
+type survey struct {
+	nodes               int
+	outdated, unhealthy tally
+	// replaceable is set if a rollout could start on one of the outdated nodes.
+	replaceable bool
+	// broken are the nodes that are due for repair.
+	broken []string
+	// With no further news, another node is broken at nextDue, and a count changes at
+	// nextChange. Either may be zero.
+	nextDue, nextChange time.Time
+}
+
+// tally counts nodes by reason.
+type tally map[string]int32
+
+func (t tally) total() (n int32) {
+	for _, nodes := range t {
+		n += nodes
+	}
+	return n
+}
+
+func (t tally) commonest() (counts []v1.NodeCount) {
+	reasons := slices.SortedFunc(maps.Keys(t), func(a, b string) int { return cmp.Or(cmp.Compare(t[b], t[a]), cmp.Compare(a, b)) })
+	for _, reason := range reasons[:min(len(reasons), maxReasons)] {
+		counts = append(counts, v1.NodeCount{Reason: text.Short(reason), Nodes: t[reason]})
+	}
+	return counts
+}
+
+// machine is a member that has a Node.
+type machine struct {
+	providers.Member
+	node *corev1.Node
+}
+
+func covers(p *policy, m cloud.Member, node *corev1.Node) bool {
+	return node != nil && m.State != providers.Leaving && p.selector.Matches(labels.Set(node.Labels))
+}
+
+// inspect surveys the nodes of the cloud groups. A look at the DaemonSets is used
+// for up to reuse.
+func (p *pass) inspect(ctx context.Context, reads []*cloud.Read, reuse time.Duration) *survey {
+	members := cloud.MembersOf(reads)
+	machines := make([]machine, 0, len(members))
+	for id, m := range members {
+		if node := p.Cluster.NodeOf(id); covers(p.policy, m, node) {
+			machines = append(machines, machine{m.Member, node})
+		}
+	}
+	behind, err := p.behind.Get(ctx, reuse)
+	if err != nil && ctx.Err() == nil { // no reason to hold up repairs
+		log.FromContext(ctx).Error(err, "Cannot tell which nodes run an old DaemonSet")
+	}
+	s := &survey{nodes: len(machines), outdated: tally{}, unhealthy: tally{}}
+	now, renewal := time.Now(), p.rollouts.renewal(p.object)
+	for _, m := range machines {
+		if renewed(m.node, renewal, p.policy.maxAge, now) {
+			s.addOutdated(m, behind, 0, now)
+		} else {
+			s.addOutdated(m, behind, p.policy.maxAge, now)
+		}
+	}
+	p.examineAll(s, members, machines)
+	slices.Sort(s.broken)
+	return s
+}
+
+func (s *survey) addOutdated(m machine, behind outdated.Behind, maxAge time.Duration, now time.Time) {
+	if reason := outdated.Reason(m.node, m.Member, behind, maxAge); reason != "" {
+		s.outdated[reason]++
+		s.replaceable = s.replaceable || m.State == providers.InService
+	} else if old := m.node.CreationTimestamp.Add(maxAge); maxAge > 0 && old.After(now) {
+		s.nextChange = earlier(s.nextChange, old)
+	}
+}
+
+// examineAll adds the nodes' health, and has nodeChanged follow it from here on.
+func (p *pass) examineAll(s *survey, members cloud.Members, machines []machine) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	g, now := p.group, time.Now()
+	if g.policy != p.policy {
+		return // edited meanwhile, so another pass is on its way
+	}
+	flights := map[string]replace.View{}
+	for _, v := range p.Views() {
+		for _, id := range []*v1.NodeIdentity{&v.Spec.Node, v.Status.Replacement, v.Status.Surplus} {
+			if id != nil {
+				flights[id.ProviderID] = v
+			}
+		}
+	}
+	before := len(g.sick)
+	sick := make(map[types.UID][]episode, before)
+	for _, m := range machines {
+		// The handler may have seen a later version than the pass did.
+		if node := p.Cluster.Node(m.node.Name); node != nil && node.UID == m.node.UID {
+			m.node = node
+		}
+		flight, flying := flights[m.ProviderID]
+		booting := g.booting(m.node, now)
+		if booting {
+			s.nextChange = earlier(s.nextChange, m.node.CreationTimestamp.Add(p.policy.bootTime))
+		}
+		g.examine(m.node, booting || m.State == providers.Pending || flying && inTransit(flight, m.ProviderID), now)
+		if episodes := g.sick[m.node.UID]; episodes != nil {
+			sick[m.node.UID] = episodes
+			// A machine that a person has parked is theirs to deal with.
+			s.addHealth(m.node.Name, episodes, flying || m.State == providers.InService, now)
+		}
+	}
+	if before != len(sick) || g.nodes != s.nodes {
+		p.healthChanged(g)
+	}
+	if before > len(sick) {
+		g.waits = false // it is looking right now
+		p.wakeWaiting()
+	}
+	g.members, g.sick, g.nodes = members, sick, s.nodes
+}
+
+func (s *survey) addHealth(node string, episodes []episode, repairable bool, now time.Time) {
+	worst, broken := episodes[0], false
+	for _, e := range episodes {
+		switch {
+		case !e.well.IsZero():
+			s.nextChange = earlier(s.nextChange, e.over())
+		case now.Before(e.due()):
+			s.nextDue = earlier(s.nextDue, e.due())
+		default:
+			broken = true
+		}
+		if !worst.well.IsZero() {
+			worst = e
+		}
+	}
+	s.unhealthy[worst.reason()]++
+	if broken && repairable {
+		s.broken = append(s.broken, node)
+	}
+}
+
+// earlier returns the earlier of two times, where zero is never.
+func earlier(a, b time.Time) time.Time {
+	if a.IsZero() || !b.IsZero() && b.Before(a) {
+		return b
+	}
+	return a
+}
