@@ -67,11 +67,13 @@ func BenchmarkCycle(b *testing.B) {
 }
 
 func TestGroupReadsWithSlowBoots(t *testing.T) {
-	for _, width := range []int32{1, 10, 60} {
+	for _, width := range []int32{1, 10, 25} {
 		t.Run(fmt.Sprint("by", width), func(t *testing.T) {
 			timing := cloudsim.Timing{Boot: 3 * time.Minute, Transition: 5 * time.Second, ReadLag: time.Second}
-			rig.OnEachCloud(t, rig.Config{Nodes: int(min(3*width, 60)), Zones: 3, Timing: timing}, func(r *rig.Rig) {
-				r.Deploy(sandbox.Workload{Name: "web", Replicas: 30, MaxUnavailable: "34%"})
+			nodes, pods := int(3*width), []sandbox.Option{sandbox.WithPodTiming(7*time.Second, 4*time.Second)}
+			rig.OnEachCloud(t, rig.Config{Nodes: nodes, Zones: 3, Timing: timing, Sandbox: pods}, func(r *rig.Rig) {
+				// A tight budget spreads the nodes out. In step, they would share every read for free.
+				r.Deploy(sandbox.Workload{Name: "web", Replicas: nodes, MaxUnavailable: "2"})
 				elapsed := timed(r, "all", rig.Concurrency(width))
 				r.Succeeds("all")
 				rate := float64(r.Calls(cloudsim.GroupRead)) / elapsed.Minutes()
