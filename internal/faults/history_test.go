@@ -1,0 +1,91 @@
+package faults
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"pgregory.net/rapid"
+
+	"github.com/cyclekit/kit/providers/cloudsim"
+)
+
+// history is a rollout and all that befalls it.
+type history struct {
+	mechanism
+	nodes, zones          int
+	concurrency, maxSurge int32
+	timing                cloudsim.Timing
+	canary                bool
+	// cleanup has Nodes deleted along with their machines, as a cloud controller does.
+	cleanup bool
+	events  []event
+}
+
+// event is one piece of bad luck.
+type event struct {
+	kind string
+	// It comes once the controller has made so many more writes, to the cloud or to
+	// Kubernetes, and then after a pause. That puts it where things are happening.
+	writes int
+	pause  time.Duration
+	// pick chooses a machine or a number of calls, and span is how long it lasts.
+	pick int
+	span time.Duration
+}
+
+func (h history) String() string {
+	var b strings.Builder
+	fmt.Fprintf(&b, "%s, %d nodes in %d zones, concurrency %d, maxSurge %d, %+v, canary %t, cleanup %t",
+		h.mechanism, h.nodes, h.zones, h.concurrency, h.maxSurge, h.timing, h.canary, h.cleanup)
+	for _, e := range h.events {
+		fmt.Fprintf(&b, "\n  after %d writes and %s: %s (pick %d, span %s)", e.writes, e.pause, e.kind, e.pick, e.span)
+	}
+	return b.String()
+}
+
+// oneOf draws evenly, where rapid's own choice favours the first few.
+func oneOf[T any](t *rapid.T, label string, values ...T) T {
+	return values[upTo(t, label, len(values))]
+}
+
+func upTo(t *rapid.T, label string, n int) (drawn int) {
+	for _, bit := range rapid.SliceOfN(rapid.Bool(), 12, 12).Draw(t, label) {
+		if drawn *= 2; bit {
+			drawn++
+		}
+	}
+	return drawn % n
+}
+
+func histories() *rapid.Generator[history] {
+	const s = time.Second
+	kinds := slices.Sorted(maps.Keys(mishaps))
+	events := rapid.Custom(func(t *rapid.T) event {
+		return event{
+			kind:   oneOf(t, "kind", kinds...),
+			writes: upTo(t, "writes", 14),
+			pause:  oneOf(t, "pause", 0, 0, s/10, s, 3*s, 8*s),
+			pick:   upTo(t, "pick", 60),
+			span:   oneOf(t, "span", 2*s, 10*s, 45*s, 150*s),
+		}
+	})
+	return rapid.Custom(func(t *rapid.T) history {
+		h := history{
+			mechanism:   oneOf(t, "mechanism", mechanisms()...),
+			nodes:       oneOf(t, "nodes", 2, 3, 4),
+			zones:       oneOf(t, "zones", 1, 2),
+			concurrency: oneOf[int32](t, "concurrency", 1, 2),
+			timing: cloudsim.Timing{
+				Boot: oneOf(t, "boot", 5*s, 30*s), Transition: oneOf(t, "transition", s, 5*s), ReadLag: oneOf(t, "lag", 0, s, 4*s, 12*s),
+			},
+			canary:  oneOf(t, "canary", false, false, false, true),
+			cleanup: rapid.Bool().Draw(t, "cleanup"),
+			events:  rapid.SliceOfN(events, 2, 8).Draw(t, "events"),
+		}
+		h.maxSurge = h.concurrency + oneOf[int32](t, "spare", 0, 1)
+		return h
+	})
+}

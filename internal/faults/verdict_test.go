@@ -1,0 +1,63 @@
+package faults
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	v1 "github.com/cyclekit/kit/cyclekit/api/v1"
+	"github.com/cyclekit/kit/cyclekit/sandbox"
+)
+
+// judge checks a history that has ended. Whatever it lets pass is a limit that the
+// manual has to state.
+func (s *simulation) judge(requests []v1.CycleNodeRequest) {
+	harmless := !slices.ContainsFunc(s.events, func(e event) bool { return !mishaps[e.kind].harmless })
+	for _, request := range requests {
+		status := request.Status
+		s.note("request %s ended %s (%s): %s", request.Name, status.Phase, status.Reason, status.Message)
+		if harmless {
+			s.Expect(status.Phase == v1.PhaseSuccessful, "nothing stood in its way, but request %s ended %s: %s", request.Name, status.Phase, status.Message)
+		}
+		// This reason turns some of the sandbox's checks off, so it must not come lightly.
+		s.Expect(status.Reason != v1.ReasonCleanupIncomplete || s.mayKeepBoth(status), "request %s gave up: %s", request.Name, status.Message)
+	}
+	if harmless {
+		s.Expect(len(s.Originals()) == 0, "%d of the first machines are left", len(s.Originals()))
+	}
+	s.checkNodes()
+	report, err := s.Box.Report(s.Ctx)
+	s.Must(err)
+	for _, v := range report.Violations {
+		s.Expect(s.excused(v), "%s: %s", v.Invariant, v.Message)
+	}
+}
+
+// mayKeepBoth allows the design's one exception to leaving no residue: a replacement
+// that cannot be drained, or whose old node is no longer fit to go back to.
+func (s *simulation) mayKeepBoth(status v1.CycleNodeRequestStatus) bool {
+	return s.had("pods crash", "kubelet stops", "repair") &&
+		!slices.ContainsFunc(status.Leftovers, func(m v1.Message) bool { return !strings.Contains(string(m), "both are left in service") })
+}
+
+func (s *simulation) had(kinds ...string) bool {
+	return slices.ContainsFunc(s.events, func(e event) bool { return slices.Contains(kinds, e.kind) })
+}
+
+func (s *simulation) excused(v sandbox.Violation) bool {
+	// An autoscaler that removes either machine of a surge is taken to have undone that
+	// surge, so the group can stay one machine larger for each.
+	actual, undisturbed := s.Cloud.Size(s.Group)
+	switch over := actual - undisturbed; {
+	case over < 0 || over > s.surgesUndone:
+		return false
+	case v.Invariant == sandbox.NoResidue:
+		return over > 0 && strings.Contains(v.Message, "has size")
+	case v.Invariant == sandbox.Width:
+		_, counts, _ := strings.Cut(v.Message, " made ")
+		var extra, limit int
+		_, err := fmt.Sscanf(counts, "%d extra machines; the limit is %d", &extra, &limit)
+		return err == nil && extra <= limit+s.surgesUndone
+	}
+	return false
+}
