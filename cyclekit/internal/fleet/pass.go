@@ -145,7 +145,7 @@ func (p *pass) resolve(ctx context.Context, fresh bool) (reads []*cloud.Read, ok
 		return nil, false
 	}
 	p.ids = cloud.IDs(reads)
-	rival, undecided := p.claim(p.group, p.ids)
+	rival, undecided := p.claim()
 	if rival != nil {
 		p.valid = verdict{reason: reasonOverlaps, message: fmt.Sprintf("NodeGroup %s already has one of its cloud groups", rival.name)}
 		return nil, true

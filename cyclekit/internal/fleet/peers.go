@@ -21,21 +21,25 @@ func (c *Controller) rival(g *group, ids []string) (first *group) {
 	return first
 }
 
-// claim gives g the cloud groups, unless another has one of them: neither a new
+// claim gives the group its cloud groups, unless another has one of them: neither a new
 // NodeGroup nor an edit can take nodes away from one that is at work.
-func (c *Controller) claim(g *group, ids []string) (rival *group, undecided bool) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
+func (p *pass) claim() (rival *group, undecided bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	g, ids := p.group, p.ids
+	if g.policy != p.policy {
+		return nil, true // edited meanwhile, so another pass is on its way
+	}
 	if slices.Equal(g.claims, ids) {
 		return nil, false
 	}
-	if rival = c.rival(g, ids); rival != nil {
-		c.release(g)
+	if rival = p.rival(g, ids); rival != nil {
+		p.release(g)
 		g.waits = true
 		return rival, false
 	}
 	// Of two that are both new, the older should win, whichever was read first.
-	for _, other := range c.groups {
+	for _, other := range p.groups {
 		older := cmp.Or(other.created.Compare(g.created), other.tracked.Compare(g.tracked)) < 0
 		if older && !other.known() && cloud.Overlap(other.policy.names, slices.Concat(ids, g.policy.names)) {
 			g.waits = true

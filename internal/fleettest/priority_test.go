@@ -1,0 +1,88 @@
+package fleettest
+
+import (
+	"slices"
+	"testing"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	v1 "github.com/cyclekit/kit/cyclekit/api/v1"
+	"github.com/cyclekit/kit/cyclekit/sandbox"
+	"github.com/cyclekit/kit/internal/rig"
+)
+
+func TestLowerPrioritiesGoFirstWhicheverIsReadFirst(t *testing.T) {
+	for _, order := range [][]string{{"a", "b", "c"}, {"c", "b", "a"}, {"b", "c", "a"}} {
+		rig.Virtual(t, rig.Config{Nodes: 2}, func(r *rig.Rig) {
+			ids := []string{r.Group, r.AddGroup("second", 2), r.AddGroup("third", 2)}
+			for i, name := range order {
+				declare(r, name, rollsOut, on(ids[i]), priority(int32(i)-1))
+			}
+			time.Sleep(5 * time.Minute)
+			outdate(r, ids...)
+			time.Sleep(time.Hour)
+			all := expectRequests(r, 3)
+			for i, request := range all {
+				r.Succeeds(request.Name)
+				r.Expect(request.Spec.NodeGroupName == ids[i], "the order was %v, not %v", names(r), order)
+				if i > 0 {
+					gap := request.CreationTimestamp.Sub(all[i-1].Status.FinishedAt.Time)
+					r.Expect(gap >= 0 && gap < 10*time.Second, "%s began %s after the one before had ended", request.Name, gap)
+				}
+			}
+		})
+	}
+}
+
+func TestEqualPrioritiesGoTogetherAndAManifestIsTakenAsAWhole(t *testing.T) {
+	rig.Virtual(t, rig.Config{Nodes: 2}, func(r *rig.Rig) {
+		second, third := r.AddGroup("second", 2), r.AddGroup("third", 2)
+		outdate(r, r.Group, second, third)
+		declare(r, "late", rollsOut, priority(1))
+		time.Sleep(200 * time.Millisecond)
+		declare(r, "a", rollsOut, on(second))
+		declare(r, "b", rollsOut, on(third))
+		time.Sleep(10 * time.Second)
+		expectReason(r, "a", v1.ConditionRollingOut, "InProgress")
+		expectReason(r, "b", v1.ConditionRollingOut, "InProgress")
+		expectReason(r, "late", v1.ConditionRollingOut, "WaitingForPriority")
+		r.Succeeds(active(r, "late"))
+	})
+}
+
+func TestAGroupThatCannotGetOnStarvesNoOther(t *testing.T) {
+	for name, hinder := range map[string]func(*rig.Rig){
+		"Failing": func(r *rig.Rig) {
+			publishBroken(r, r.Group)
+			declare(r, "first", rollsOut, maxFailed(1))
+		},
+		"Blocked": func(r *rig.Rig) {
+			node := r.Node(nodesOf(r, r.Group)[0])
+			r.Change(node, func() { node.Labels["pinned"] = "yes" })
+			r.Deploy(sandbox.Workload{Name: "stuck", MaxUnavailable: "0", NodeSelector: map[string]string{"pinned": "yes"}})
+			declare(r, "first", rollsOut)
+		},
+		"Paused": func(r *rig.Rig) {
+			r.Apply("manual", func(s *v1.CycleNodeRequestSpec) { s.Paused = true })
+			declare(r, "first", rollsOut)
+		},
+		"OutsideItsWindow": func(r *rig.Rig) { declare(r, "first", rollsOut, windows(v1.Window{Start: "22:00", End: "23:00"})) },
+		"Unknown":          func(r *rig.Rig) { declare(r, "first", rollsOut, on("nowhere")) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			rig.Virtual(t, rig.Config{Nodes: 2}, func(r *rig.Rig) {
+				other := r.AddGroup("other", 2)
+				outdate(r, r.Group, other)
+				hinder(r)
+				declare(r, "second", rollsOut, on(other), priority(1))
+				time.Sleep(20 * time.Minute)
+				expectReason(r, "second", v1.ConditionRollingOut, "UpToDate")
+				r.Expect(!slices.ContainsFunc(r.Nodes(), func(n corev1.Node) bool {
+					return slices.Contains(nodesOf(r, other), n.Name) && n.Labels[sandbox.LabelImage] != "v2"
+				}), "the other group has old nodes")
+				time.Sleep(2 * time.Hour)
+			})
+		})
+	}
+}
