@@ -124,7 +124,7 @@ func shrink(s *simulation, _ event, m cloudsim.Machine) {
 	}
 	// A new machine may be a replacement that no journal names yet.
 	surging := slices.ContainsFunc(s.Journals(), func(j v1.CycleNodeStatus) bool {
-		return j.Spec.Strategy == v1.StrategySurge && (j.Spec.Node.ProviderID == m.ProviderID || !slices.Contains(s.Originals(), m))
+		return j.Spec.Strategy == v1.StrategySurge && (j.Spec.Node.Name == m.NodeName || !slices.Contains(s.Originals(), m))
 	})
 	if s.Cloud.Remove(m.ID) && surging {
 		s.surgesUndone++

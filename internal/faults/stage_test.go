@@ -170,12 +170,15 @@ func (s *stage) finish() []v1.CycleNodeRequest {
 // checkNodes fails the test if the Node of a machine that we terminated is still there.
 func (s *stage) checkNodes() {
 	s.Helper()
-	nodes := s.Nodes()
+	for _, node := range s.Nodes() {
+		s.Expect(!s.terminated(node.Name), "node %s has outlived the machine that the controller terminated", node.Name)
+	}
+}
+
+func (s *stage) terminated(node string) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for _, node := range nodes {
-		s.Expect(!s.ended[node.Name], "node %s has outlived the machine that the controller terminated", node.Name)
-	}
+	return s.ended[node]
 }
 
 // ending is how a request ends.

@@ -36,7 +36,7 @@ func (s *simulation) judge(requests []v1.CycleNodeRequest) {
 // mayKeepBoth allows the design's one exception to leaving no residue: a replacement
 // that cannot be drained, or whose old node is no longer fit to go back to.
 func (s *simulation) mayKeepBoth(status v1.CycleNodeRequestStatus) bool {
-	return s.had("pods crash", "kubelet stops", "repair") &&
+	return s.had("pods crash", "kubelet stops", "repair", "machine dies", "autoscaler shrinks") &&
 		!slices.ContainsFunc(status.Leftovers, func(m v1.Message) bool { return !strings.Contains(string(m), "both are left in service") })
 }
 

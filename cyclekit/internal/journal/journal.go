@@ -37,8 +37,10 @@ func Check(j *v1.CycleNodeStatus) error {
 		return fmt.Errorf("journal %s is at the unknown step %q", j.Name, j.Status.Step)
 	case j.Spec.Strategy != v1.StrategySurge && j.Spec.Strategy != v1.StrategyTerminateFirst:
 		return fmt.Errorf("journal %s has the unknown strategy %q", j.Name, j.Spec.Strategy)
-	case j.Spec.Group == "" || j.Spec.Node.MachineID == "" || j.Spec.Node.ProviderID == "" || j.Spec.Node.Name == "" || j.Spec.Node.UID == "":
+	case j.Spec.Group == "" || j.Spec.Node.MachineID == "" || j.Spec.Node.ProviderID == "" || j.Spec.Node.Name == "" || j.Name != Name(j.Spec.Node.UID):
 		return fmt.Errorf("journal %s does not say which node it is for", j.Name)
+	case j.Spec.RequestName == "" || j.Spec.RequestUID == "":
+		return fmt.Errorf("journal %s does not say which request it is for", j.Name)
 	case j.Status.ProviderState != "" && !json.Valid([]byte(j.Status.ProviderState)):
 		return fmt.Errorf("journal %s has a providerState that is not JSON", j.Name)
 	case (j.Status.Surplus == nil) != (j.Status.SurplusSince == nil):

@@ -1,0 +1,178 @@
+at: "2000-01-01T00:01:44.071776Z"
+cloud: aws-launch
+ends:
+  kept: 1
+  phase: Successful
+journals:
+- apiVersion: cyclekit.dev/v1
+  kind: CycleNodeStatus
+  metadata:
+    annotations:
+      cyclekit.dev/writer: 7b153456-831d-4eb8-9312-6b5f48ff9bf0
+    creationTimestamp: "2000-01-01T00:00:26Z"
+    finalizers:
+    - cyclekit.dev/cleanup
+    generation: 11
+    name: node-daa66d13-0000-4000-8000-000000000003
+    namespace: kube-system
+    resourceVersion: "77"
+    uid: 4540215f-0000-4000-8000-00000000000f
+  spec:
+    canary: true
+    group: workers
+    newSince: "2000-01-01T00:00:00Z"
+    node:
+      bootID: i-00000000000000001
+      machineID: i-00000000000000001
+      name: ip-10-0-0-1.ec2.internal
+      providerID: aws:///i-00000000000000001
+      uid: daa66d13-0000-4000-8000-000000000003
+      zone: us-east-1a
+    notNew:
+    - i-00000000000000001
+    - i-00000000000000002
+    requestName: cycle
+    requestUID: 6a99b44c-0000-4000-8000-00000000000c
+    strategy: Surge
+    version: 1
+  status:
+    cordonedAt: "2000-01-01T00:00:37.071776Z"
+    intent:
+      answered: true
+      call: terminate i-00000000000000001
+      expires: "2000-01-01T00:02:10.571776Z"
+    providerState: '{"version":1,"provider":"aws","calls":{"launch an instance with
+      token TCEKHJVC4CPBTIZBG5ZFXYMISC":{"open":1,"ok":true,"at":"2000-01-01T00:00:26.071776236Z","quiet":"2000-01-01T00:00:46.071776236Z"},"move
+      i-00000000000000001 to standby and lower the capacity":{"open":1,"ok":true,"at":"2000-01-01T00:01:37.071776236Z","quiet":"2000-01-01T00:01:57.071776236Z"},"terminate
+      i-00000000000000001":{"open":1,"ok":true,"at":"2000-01-01T00:01:40.571776236Z","quiet":"2000-01-01T00:02:00.571776236Z"}},"record":{"mechanism":"launch","began":"2000-01-01T00:00:26.071776236Z","token":{"value":"TCEKHJVC4CPBTIZBG5ZFXYMISC","zone":"us-east-1a","issued":"2000-01-01T00:00:26.071776236Z"},"new":"i-00000000000000003","seen":true,"surplus":"i-00000000000000001","retiring":true,"released":true}}'
+    replacement:
+      bootID: i-00000000000000003
+      machineID: i-00000000000000003
+      name: ip-10-0-0-3.ec2.internal
+      providerID: aws:///i-00000000000000003
+      uid: e3779b10-0000-4000-8000-000000000010
+      zone: us-east-1a
+    retired: true
+    since: "2000-01-01T00:01:44.071776Z"
+    step: Finished
+    workloads:
+    - baseline: 2
+      evictions:
+      - "2000-01-01T00:00:37.071776Z"
+      kind: ReplicaSet
+      name: web-36977b9a
+      namespace: default
+      recovered: true
+mutations:
+- at: "2000-01-01T00:00:26.071776Z"
+  goal: Surge
+  intent: launch an instance with token TCEKHJVC4CPBTIZBG5ZFXYMISC
+  old:
+    machineID: i-00000000000000001
+    providerID: aws:///i-00000000000000001
+    zone: us-east-1a
+  state: '{"version":1,"provider":"aws","announced":"launch an instance with token
+    TCEKHJVC4CPBTIZBG5ZFXYMISC","calls":{"launch an instance with token TCEKHJVC4CPBTIZBG5ZFXYMISC":{"open":1,"at":"2000-01-01T00:00:26.071776236Z"}},"record":{"mechanism":"launch","began":"2000-01-01T00:00:26.071776236Z","token":{"value":"TCEKHJVC4CPBTIZBG5ZFXYMISC","zone":"us-east-1a","issued":"2000-01-01T00:00:26.071776236Z"}}}'
+- at: "2000-01-01T00:01:37.071776Z"
+  goal: Retire
+  intent: move i-00000000000000001 to standby and lower the capacity
+  old:
+    machineID: i-00000000000000001
+    providerID: aws:///i-00000000000000001
+    zone: us-east-1a
+  state: '{"version":1,"provider":"aws","announced":"move i-00000000000000001 to standby
+    and lower the capacity","calls":{"launch an instance with token TCEKHJVC4CPBTIZBG5ZFXYMISC":{"open":1,"ok":true,"at":"2000-01-01T00:00:26.071776236Z","quiet":"2000-01-01T00:00:46.071776236Z"},"move
+    i-00000000000000001 to standby and lower the capacity":{"open":1,"at":"2000-01-01T00:01:37.071776236Z"}},"record":{"mechanism":"launch","began":"2000-01-01T00:00:26.071776236Z","token":{"value":"TCEKHJVC4CPBTIZBG5ZFXYMISC","zone":"us-east-1a","issued":"2000-01-01T00:00:26.071776236Z"},"new":"i-00000000000000003","seen":true,"surplus":"i-00000000000000001","retiring":true}}'
+- at: "2000-01-01T00:01:40.571776Z"
+  goal: Retire
+  intent: terminate i-00000000000000001
+  old:
+    machineID: i-00000000000000001
+    providerID: aws:///i-00000000000000001
+    zone: us-east-1a
+  state: '{"version":1,"provider":"aws","announced":"terminate i-00000000000000001","calls":{"launch
+    an instance with token TCEKHJVC4CPBTIZBG5ZFXYMISC":{"open":1,"ok":true,"at":"2000-01-01T00:00:26.071776236Z","quiet":"2000-01-01T00:00:46.071776236Z"},"move
+    i-00000000000000001 to standby and lower the capacity":{"open":1,"ok":true,"at":"2000-01-01T00:01:37.071776236Z","quiet":"2000-01-01T00:01:57.071776236Z"},"terminate
+    i-00000000000000001":{"open":1,"at":"2000-01-01T00:01:40.571776236Z"}},"record":{"mechanism":"launch","began":"2000-01-01T00:00:26.071776236Z","token":{"value":"TCEKHJVC4CPBTIZBG5ZFXYMISC","zone":"us-east-1a","issued":"2000-01-01T00:00:26.071776236Z"},"new":"i-00000000000000003","seen":true,"surplus":"i-00000000000000001","retiring":true,"released":true}}'
+nodes:
+- labels:
+    kubernetes.io/hostname: ip-10-0-0-2.ec2.internal
+    kubernetes.io/os: linux
+    sandbox.cyclekit.dev/image: v1
+    topology.kubernetes.io/zone: us-east-1a
+  name: ip-10-0-0-2.ec2.internal
+  uid: 78dde6c4-0000-4000-8000-000000000004
+- labels:
+    kubernetes.io/hostname: ip-10-0-0-3.ec2.internal
+    kubernetes.io/os: linux
+    sandbox.cyclekit.dev/image: v1
+    topology.kubernetes.io/zone: us-east-1a
+  name: ip-10-0-0-3.ec2.internal
+  uid: e3779b10-0000-4000-8000-000000000010
+request:
+  metadata:
+    creationTimestamp: "2000-01-01T00:00:25Z"
+    finalizers:
+    - cyclekit.dev/cleanup
+    generation: 1
+    name: cycle
+    namespace: kube-system
+    resourceVersion: "74"
+    uid: 6a99b44c-0000-4000-8000-00000000000c
+  spec:
+    cycleSettings:
+      canary:
+        nodes: 1
+        soak: 10s
+      loadBalancerGrace: 1m
+      strategy: Surge
+      volumeDetachTimeout: 4s
+    nodeGroupName: workers
+    nodeNames:
+    - ip-10-0-0-1.ec2.internal
+  status:
+    chosenAt: "2000-01-01T00:00:26Z"
+    conditions:
+    - lastTransitionTime: "2000-01-01T00:00:26Z"
+      message: ""
+      observedGeneration: 1
+      reason: Accepted
+      status: "True"
+      type: Accepted
+    - lastTransitionTime: "2000-01-01T00:00:26Z"
+      message: ""
+      observedGeneration: 1
+      reason: Cycling
+      status: "False"
+      type: Finished
+    - lastTransitionTime: "2000-01-01T00:00:26Z"
+      message: ""
+      observedGeneration: 1
+      reason: Cycling
+      status: "False"
+      type: Successful
+    - lastTransitionTime: "2000-01-01T00:00:26Z"
+      message: ""
+      observedGeneration: 1
+      reason: Cycling
+      status: "False"
+      type: Failed
+    currentNodes:
+    - name: ip-10-0-0-1.ec2.internal
+      replacement: ip-10-0-0-3.ec2.internal
+      since: "2000-01-01T00:01:37Z"
+      step: Terminating
+      waiting: i-00000000000000001 is Terminating
+    groups:
+    - workers
+    message: 'Node ip-10-0-0-1.ec2.internal is Terminating: i-00000000000000001 is
+      Terminating'
+    phase: Cycling
+    progress:
+      blocked: 0
+      done: 0
+      inFlight: 1
+      total: 1
+    startedAt: "2000-01-01T00:00:26Z"
+size: 2
+strategy: Surge

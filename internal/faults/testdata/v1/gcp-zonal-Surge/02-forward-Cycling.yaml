@@ -1,0 +1,84 @@
+at: "2000-01-01T00:00:26.071776Z"
+cloud: gcp-zonal
+ends:
+  kept: 1
+  phase: Successful
+nodes:
+- labels:
+    cyclekit.dev/request: 6a99b44c-0000-4000-8000-00000000000c
+    kubernetes.io/hostname: workers-0001
+    kubernetes.io/os: linux
+    sandbox.cyclekit.dev/image: v1
+    topology.kubernetes.io/zone: us-central1-a
+  name: workers-0001
+  taints:
+  - effect: PreferNoSchedule
+    key: cyclekit.dev/chosen
+  uid: daa66d13-0000-4000-8000-000000000003
+- labels:
+    kubernetes.io/hostname: workers-0002
+    kubernetes.io/os: linux
+    sandbox.cyclekit.dev/image: v1
+    topology.kubernetes.io/zone: us-central1-a
+  name: workers-0002
+  uid: 78dde6c4-0000-4000-8000-000000000004
+request:
+  metadata:
+    creationTimestamp: "2000-01-01T00:00:25Z"
+    finalizers:
+    - cyclekit.dev/cleanup
+    generation: 1
+    name: cycle
+    namespace: kube-system
+    resourceVersion: "30"
+    uid: 6a99b44c-0000-4000-8000-00000000000c
+  spec:
+    cycleSettings:
+      canary:
+        nodes: 1
+        soak: 10s
+      loadBalancerGrace: 1m
+      strategy: Surge
+      volumeDetachTimeout: 4s
+    nodeGroupName: projects/simulated/zones/us-central1-a/instanceGroupManagers/workers
+    nodeNames:
+    - workers-0001
+  status:
+    chosenAt: "2000-01-01T00:00:26Z"
+    conditions:
+    - lastTransitionTime: "2000-01-01T00:00:26Z"
+      message: ""
+      observedGeneration: 1
+      reason: Accepted
+      status: "True"
+      type: Accepted
+    - lastTransitionTime: "2000-01-01T00:00:26Z"
+      message: ""
+      observedGeneration: 1
+      reason: Cycling
+      status: "False"
+      type: Finished
+    - lastTransitionTime: "2000-01-01T00:00:26Z"
+      message: ""
+      observedGeneration: 1
+      reason: Cycling
+      status: "False"
+      type: Successful
+    - lastTransitionTime: "2000-01-01T00:00:26Z"
+      message: ""
+      observedGeneration: 1
+      reason: Cycling
+      status: "False"
+      type: Failed
+    groups:
+    - projects/simulated/zones/us-central1-a/instanceGroupManagers/workers
+    message: Chose 1 node
+    phase: Cycling
+    progress:
+      blocked: 0
+      done: 0
+      inFlight: 0
+      total: 1
+    startedAt: "2000-01-01T00:00:26Z"
+size: 2
+strategy: Surge
