@@ -3,6 +3,7 @@ package drain
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
@@ -20,38 +21,62 @@ type budget struct {
 
 func (b *budget) String() string { return b.Namespace + "/" + b.Name }
 
-// budgets reads each namespace's disruption budgets once.
+// budgets reads each namespace's disruption budgets once, and keeps only those that
+// cover one of pods: a drain of a hundred nodes would otherwise hold a hundred copies of all.
 type budgets struct {
 	reader      client.Reader
+	pods        []corev1.Pod
 	byNamespace map[string][]*budget
 }
 
-func (d *Drainer) budgets() *budgets {
-	return &budgets{reader: d.client, byNamespace: map[string][]*budget{}}
+func (d *Drainer) budgets(pods []corev1.Pod) *budgets {
+	return &budgets{reader: d.client, pods: pods, byNamespace: map[string][]*budget{}}
 }
 
 func (bs *budgets) covering(ctx context.Context, pod *corev1.Pod) ([]*budget, error) {
-	all, read := bs.byNamespace[pod.Namespace]
-	if !read {
-		var list policyv1.PodDisruptionBudgetList
-		if err := bs.reader.List(ctx, &list, client.InNamespace(pod.Namespace)); err != nil {
-			return nil, fmt.Errorf("listing the disruption budgets in %q: %w", pod.Namespace, err)
+	if _, read := bs.byNamespace[pod.Namespace]; !read {
+		if err := bs.read(ctx, pod.Namespace); err != nil {
+			return nil, err
 		}
-		for i := range list.Items {
-			// The API server too lets an invalid selector match nothing.
-			if selector, err := metav1.LabelSelectorAsSelector(list.Items[i].Spec.Selector); err == nil {
-				all = append(all, &budget{&list.Items[i], selector})
-			}
-		}
-		bs.byNamespace[pod.Namespace] = all
 	}
 	var matching []*budget
-	for _, b := range all {
+	for _, b := range bs.byNamespace[pod.Namespace] {
 		if b.selector.Matches(labels.Set(pod.Labels)) {
 			matching = append(matching, b)
 		}
 	}
 	return matching, nil
+}
+
+func (bs *budgets) read(ctx context.Context, namespace string) error {
+	var list policyv1.PodDisruptionBudgetList
+	if err := bs.reader.List(ctx, &list, client.InNamespace(namespace), client.UnsafeDisableDeepCopy); err != nil {
+		return fmt.Errorf("listing the disruption budgets in %q: %w", namespace, err)
+	}
+	var present []labels.Set
+	for i := range bs.pods {
+		if bs.pods[i].Namespace == namespace {
+			present = append(present, bs.pods[i].Labels)
+		}
+	}
+	var kept []*budget
+	for i := range list.Items {
+		// Parsing a selector costs far more than trying its plain labels.
+		spec := list.Items[i].Spec.Selector
+		if spec == nil {
+			continue
+		}
+		plain := labels.ValidatedSetSelector(spec.MatchLabels)
+		if !slices.ContainsFunc(present, func(l labels.Set) bool { return plain.Matches(l) }) {
+			continue
+		}
+		// The API server too lets an invalid selector match nothing.
+		if selector, err := metav1.LabelSelectorAsSelector(spec); err == nil {
+			kept = append(kept, &budget{list.Items[i].DeepCopy(), selector})
+		}
+	}
+	bs.byNamespace[namespace] = kept
+	return nil
 }
 
 // exempts reports whether pod can be evicted without using up a disruption.

@@ -61,7 +61,7 @@ func (d *Drainer) Evict(ctx context.Context, pods []corev1.Pod) (Progress, error
 		wave = ordinary
 	}
 
-	bs := d.budgets()
+	bs := d.budgets(pods)
 	var blocker string
 	for _, pod := range wave {
 		if pod.DeletionTimestamp != nil || stripped(pod) {

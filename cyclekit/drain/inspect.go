@@ -50,7 +50,7 @@ type Finding struct {
 // finding a pod. A budget that is only used up for the moment is not among them.
 // The pods may be on any nodes. It changes nothing.
 func (d *Drainer) Inspect(ctx context.Context, pods []corev1.Pod) ([]Finding, error) {
-	bs := d.budgets()
+	bs := d.budgets(pods)
 	var findings []Finding
 	for i := range pods {
 		pod := &pods[i]

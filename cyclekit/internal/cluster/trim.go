@@ -3,6 +3,7 @@ package cluster
 import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	v1 "github.com/cyclekit/kit/cyclekit/api/v1"
@@ -24,6 +25,8 @@ func trim(obj any) (any, error) {
 		o.Spec.Template = corev1.PodTemplateSpec{Spec: corev1.PodSpec{
 			NodeSelector: pod.NodeSelector, Affinity: pod.Affinity, Tolerations: pod.Tolerations,
 		}}
+	case *policyv1.PodDisruptionBudget:
+		o.Annotations, o.Status.DisruptedPods = nil, nil
 	case *corev1.Pod:
 		o.Spec.Containers, o.Spec.InitContainers = nil, nil
 		o.Status.ContainerStatuses, o.Status.InitContainerStatuses = nil, nil

@@ -81,7 +81,7 @@ func existing(ages []age) (newSince *metav1.Time, notNew []string) {
 	// server whose clock is somewhat behind, a whole fleet made in it needs no list.
 	if next := youngest.Add(time.Second); !youngest.IsZero() && len(notNew) > manyTies && time.Since(next) > time.Second {
 		joining := slices.IndexFunc(ages, func(a age) bool { return !a.created.IsZero() })
-		return &metav1.Time{Time: next}, notNew[:joining]
+		return &metav1.Time{Time: next}, slices.Clone(notNew[:joining])
 	}
 	if youngest.IsZero() {
 		return nil, notNew
@@ -101,16 +101,14 @@ func (f *flight) candidates(read *cloud.Read, peers []providers.Peer) []string {
 		}
 		taken.Insert(r.MachineID)
 	}
-	for _, p := range peers {
-		taken.Insert(p.Old, p.Replacement)
-	}
 	var joining, ready []string
 	for _, a := range f.e.ages.of(f.e.Cluster, read) {
 		if since := f.j.Spec.NewSince; since != nil && !a.created.IsZero() && a.created.Before(since.Time) {
 			break
 		}
 		m := read.Members[a.id]
-		if taken.Has(a.id) || m.State != providers.Pending && m.State != providers.InService {
+		claims := func(p providers.Peer) bool { return p.Old == a.id || p.Replacement == a.id }
+		if taken.Has(a.id) || slices.ContainsFunc(peers, claims) || m.State != providers.Pending && m.State != providers.InService {
 			continue
 		}
 		switch node := f.e.Cluster.NodeOf(m.ProviderID); {

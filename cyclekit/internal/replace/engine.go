@@ -169,6 +169,7 @@ func (e *Engine) views(keep func(*flight) bool) []View {
 	var views []View
 	for _, f := range e.flights {
 		if keep(f) {
+			views = slices.Grow(views, len(e.flights)-len(views))
 			views = append(views, f.view)
 		}
 	}

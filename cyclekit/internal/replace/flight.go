@@ -175,6 +175,9 @@ func (f *flight) enter(step v1.Step) {
 	f.e.Telemetry.StepTook(context.Background(), f.j.Status.Step, time.Since(f.j.Status.Since.Time))
 	f.j.Status.Step, f.j.Status.Since = step, metav1.NowMicro()
 	f.probes = nil
+	if step == v1.StepQueued || step == v1.StepDraining || step == v1.StepRecovering {
+		f.poll.read = nil // a large group's is megabytes, and these steps can last
+	}
 	f.recovery.stopWatch()
 	f.expect(func(a *awaits) { *a = awaits{} })
 	f.traceStep()

@@ -81,8 +81,8 @@ func (f *flight) moved(key workloadKey) *v1.MovedWorkload {
 
 func findWorkload(j *v1.CycleNodeStatus, key workloadKey) *v1.MovedWorkload {
 	for i := range j.Status.Workloads {
-		if keyOf(&j.Status.Workloads[i]) == key {
-			return &j.Status.Workloads[i]
+		if w := &j.Status.Workloads[i]; w.Name == key.name && keyOf(w) == key {
+			return w
 		}
 	}
 	return nil
@@ -133,8 +133,10 @@ func (f *flight) noteWorkload(ctx context.Context, key workloadKey) (workload, e
 // sharedWorkloads returns the other flights' entries for one owner.
 func (f *flight) sharedWorkloads(key workloadKey) []*v1.MovedWorkload {
 	var shared []*v1.MovedWorkload
-	for _, v := range f.e.views(func(p *flight) bool { return p != f && len(p.view.Status.Workloads) > 0 }) {
-		if w := findWorkload(v.CycleNodeStatus, key); w != nil {
+	f.e.mu.Lock()
+	defer f.e.mu.Unlock()
+	for _, p := range f.e.flights {
+		if w := findWorkload(p.view.CycleNodeStatus, key); w != nil && p != f {
 			shared = append(shared, w)
 		}
 	}
