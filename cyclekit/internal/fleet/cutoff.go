@@ -45,6 +45,7 @@ func (c *Controller) clusterHealth() (unhealthy, total int) {
 func (c *Controller) healthChanged(g *group) {
 	g.cutOff.Invalidate()
 	c.outage.Invalidate()
+	c.wakeWaiting()
 }
 
 // noOutage is the cluster-wide cut-off, as one group asks it.

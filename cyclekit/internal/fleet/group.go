@@ -115,7 +115,7 @@ func (g *group) booting(node *corev1.Node, now time.Time) bool {
 // the group is large, so larger groups get fewer. The controller's lock must be held.
 func (g *group) lag() time.Duration {
 	if g.busy {
-		return 30 * time.Second
+		return max(30*time.Second, time.Duration(g.nodes)*20*time.Millisecond)
 	}
 	return quiet + time.Duration(g.nodes)*2*time.Millisecond
 }

@@ -29,11 +29,13 @@ func (f *finding) status(group *v1.NodeGroup) v1.NodeGroupStatus {
 		s.Nodes = int32(f.survey.nodes) //nolint:gosec // Counts of nodes are far below the limit.
 		s.Outdated, s.OutdatedReasons = f.survey.outdated.total(), f.survey.outdated.commonest()
 		s.Unhealthy, s.UnhealthyReasons = f.survey.unhealthy.total(), f.survey.unhealthy.commonest()
-	} else if valid.reason == reasonCloudUnreadable {
-		s, s.ActiveRequest = *was, "" // the last counts are better than none
-		// A cloud words each error anew, which is not worth a write.
-		if c := meta.FindStatusCondition(s.Conditions, v1.ConditionValid); c != nil && c.Reason == valid.reason && c.ObservedGeneration == group.Generation {
-			valid.message = c.Message
+	}
+	if c := meta.FindStatusCondition(s.Conditions, v1.ConditionValid); c != nil && c.ObservedGeneration == group.Generation {
+		if valid.reason == reasonCloudUnreadable {
+			s, s.ActiveRequest = *was, "" // the last counts are better than none
+		}
+		if valid.reason == c.Reason && (c.Reason == reasonCloudUnreadable || c.Reason == reasonGroupNotFound) {
+			valid.message = c.Message // a cloud words each error anew, which is not worth a write
 		}
 	}
 	if r := cmp.Or(f.repairs.active, f.rollouts.active); r != nil {

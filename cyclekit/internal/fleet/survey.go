@@ -139,10 +139,6 @@ func (p *pass) examineAll(s *survey, members cloud.Members, machines []machine) 
 	if before != len(sick) || g.nodes != s.nodes {
 		p.healthChanged(g)
 	}
-	if before > len(sick) {
-		g.waits = false // it is looking right now
-		p.wakeWaiting()
-	}
 	g.members, g.sick, g.nodes = members, sick, s.nodes
 }
 

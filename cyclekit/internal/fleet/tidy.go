@@ -51,10 +51,10 @@ func expiry(r request, all []request, groups []described, retention time.Duratio
 		case r.vetoed() || r.futile():
 			retention = max(retention, longestRest) // the back-off is read from it
 		}
-		if g.UID != r.generator() || r.Spec.MaxNodeAge == "" {
+		if g.UID != r.generator() || r.Spec.MaxNodeAge == "" || r.Spec.CycleSettings.Strategy != v1.StrategyTerminateFirst {
 			continue
 		}
-		if last := historyOf(all, g.target, v1.PurposeRollout).renewal(g.NodeGroup); last != nil && last.UID == r.UID && g.Spec.CycleSettings.Strategy == v1.StrategyTerminateFirst {
+		if last := historyOf(all, g.target, v1.PurposeRollout).renewal(g.NodeGroup); last != nil && last.UID == r.UID {
 			retention = max(retention, g.Spec.Automation.MaxNodeAge.Or(0)) // and so is the age of recreated machines
 		}
 	}
