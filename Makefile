@@ -17,8 +17,11 @@ export AWS_EC2_METADATA_DISABLED := true
 PROVIDER ?= fake
 SCENARIO ?= cycle
 BENCH ?= .
+VERSION ?= $(shell git describe --tags --always --dirty)
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
+DIST ?= dist
 
-.PHONY: help demo test race bench lint vet generate check-generated need-go need-cluster need-moto
+.PHONY: help demo test race bench lint vet dist release-test baseline generate check-generated need-go need-cluster need-moto
 
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' $(firstword $(MAKEFILE_LIST)) | expand -t 18
@@ -28,10 +31,10 @@ demo: need-go need-cluster ## Cycle twelve nodes; takes PROVIDER, SCENARIO and A
 	@"$(TOOLS)/demo" -provider "$(PROVIDER)" -scenario "$(SCENARIO)" $(ARGS)
 
 test: need-go need-cluster need-moto ## Run every test
-	go test -timeout 30m ./...
+	go test -count 1 -timeout 30m ./...
 
 race: need-go need-cluster need-moto ## Run every test under the race detector
-	go test -race -timeout 60m ./...
+	go test -race -count 1 -timeout 60m ./...
 
 bench: need-go need-cluster ## Measure what docs/performance.md reports; takes BENCH
 	go test -run '^$$' -bench '$(BENCH)' -benchmem ./predicates ./ratelimiters ./cyclekit/gates
@@ -42,10 +45,26 @@ lint: need-go $(LINT)/.done ## Run golangci-lint on all code
 	"$(LINT)/bin/golangci-lint" run ./...
 
 vet: need-go ## Run go vet
-	go vet ./...
+	go vet -tags mutants,release ./...
 
-generate: need-go $(GEN)/.done ## Rewrite the CRDs and the deep-copy code from the types
+generate: need-go $(GEN)/.done ## Rewrite the CRDs, the deep-copy code and the API reference from the types
 	"$(GEN)/controller-gen" object crd paths=./cyclekit/api/... output:crd:dir=cyclekit/api/v1/crds
+	go test ./internal/release -run APIReference -update
+
+baseline: need-go ## Promise the names, flags, metrics and fields that are new
+	go test ./internal/release -run Promises -update
+
+dist: need-go ## Build release archives; takes VERSION and PLATFORMS
+	@set -e; mkdir -p "$(DIST)"; for platform in $(PLATFORMS); do \
+		name="cyclekit-$(VERSION)-$$(echo $$platform | tr / -)"; stage=$$(mktemp -d); echo "$(DIST)/$$name.tar.gz"; \
+		CGO_ENABLED=0 GOOS=$${platform%/*} GOARCH=$${platform#*/} go build -trimpath -ldflags=-s -o "$$stage/$$name/" ./examples/cyclekit-controller ./examples/kubectl-cycle; \
+		tar -cf - LICENSE README.md docs examples/deploy cyclekit/api/v1/crds | tar -xf - -C "$$stage/$$name"; \
+		tar -czf "$(DIST)/$$name.tar.gz" -C "$$stage" "$$name"; rm -r "$$stage"; \
+	done; cd "$(DIST)" && shasum -a 256 cyclekit-$(VERSION)-*.tar.gz > SHA256SUMS
+
+release-test: need-go need-cluster ## Install and run a release, and follow the manual, outside the checkout
+	go mod download
+	go test -tags release -count 1 -timeout 40m -run Outside ./internal/release
 
 check-generated: need-go $(GEN)/.done ## Fail if generate or go mod tidy would change anything
 	@fresh=$$(mktemp -d) && trap 'rm -r "$$fresh"' EXIT && \

@@ -1,0 +1,126 @@
+package release
+
+import (
+	"bytes"
+	"encoding/json"
+	"flag"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+)
+
+const module, root = "github.com/cyclekit/kit", "../.."
+
+var update = flag.Bool("update", false, "rewrite the API reference, and add what is new to the baselines")
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func read(t *testing.T, path ...string) string {
+	t.Helper()
+	data, err := os.ReadFile(filepath.Join(path...))
+	must(t, err)
+	return string(data)
+}
+
+// run returns a command's standard output.
+func run(t *testing.T, dir string, env []string, command ...string) string {
+	t.Helper()
+	var stderr bytes.Buffer
+	cmd := exec.CommandContext(t.Context(), command[0], command[1:]...)
+	cmd.Dir, cmd.Env, cmd.Stderr = dir, append(os.Environ(), env...), &stderr
+	out, err := cmd.Output()
+	if err != nil {
+		t.Fatalf("%s: %v\n%s%s", strings.Join(command, " "), err, out, &stderr)
+	}
+	return string(out)
+}
+
+type goPackage struct {
+	ImportPath, Name, Export  string
+	Deps                      []string
+	TestGoFiles, XTestGoFiles []string
+}
+
+func (p goPackage) short() string { return strings.TrimPrefix(p.ImportPath, module+"/") }
+
+func (p goPackage) public() bool {
+	return strings.HasPrefix(p.ImportPath, module+"/") && p.Name != "main" && !strings.Contains(p.ImportPath+"/", "/internal/")
+}
+
+func list(t *testing.T, args ...string) (all []goPackage) {
+	t.Helper()
+	out := json.NewDecoder(strings.NewReader(run(t, root, nil, append([]string{"go", "list", "-json"}, args...)...)))
+	for out.More() {
+		var p goPackage
+		must(t, out.Decode(&p))
+		all = append(all, p)
+	}
+	return all
+}
+
+func under(path string, dirs ...string) bool {
+	return slices.ContainsFunc(dirs, func(dir string) bool { return strings.HasPrefix(path+"/", dir+"/") })
+}
+
+func isCloudSDK(path string) bool {
+	return under(path, "github.com/aws", "cloud.google.com", "google.golang.org/api")
+}
+
+func TestImportsRunDown(t *testing.T) {
+	// A package may import those of its own layer and of later ones. The first match counts.
+	layers := [][]string{
+		{"examples", "internal"}, {"cyclekit/sandbox"}, {"cyclekit"}, {"cyclekit/internal"}, {"cyclekit/drain", "cyclekit/notify"},
+		{"cyclekit/api"}, {"providers"}, {"ratelimiters", "predicates", "cyclekit/gates", "cyclekit/startup"},
+	}
+	layerOf := func(path string) (found int) {
+		longest := 0
+		for i, dirs := range layers {
+			for _, dir := range dirs {
+				if under(path, module+"/"+dir) && len(dir) > longest {
+					found, longest = i, len(dir)
+				}
+			}
+		}
+		return found
+	}
+	for _, p := range list(t, "./...") {
+		standsAlone := layerOf(p.ImportPath) == len(layers)-1
+		mayUseCloud := under(p.short(), "providers/aws", "providers/gcp", "examples/cyclekit-controller", "examples/demo", "internal")
+		for _, dep := range p.Deps {
+			switch {
+			case isCloudSDK(dep) && !mayUseCloud:
+				t.Errorf("%s compiles the cloud SDK package %s", p.short(), dep)
+			case !under(dep, module):
+			case layerOf(dep) < layerOf(p.ImportPath), standsAlone && !under(dep, p.ImportPath):
+				t.Errorf("%s imports %s", p.short(), dep)
+			}
+		}
+	}
+}
+
+func TestEachPublicPackageHasAnExample(t *testing.T) {
+	for _, p := range list(t, "./...") {
+		hasExample := slices.ContainsFunc(slices.Concat(p.TestGoFiles, p.XTestGoFiles), func(file string) bool {
+			return strings.Contains(read(t, root, p.short(), file), "\nfunc Example")
+		})
+		if p.public() && !hasExample {
+			t.Errorf("%s has no Example", p.short())
+		}
+	}
+}
+
+func TestNoReplaceDirective(t *testing.T) {
+	var file struct{ Replace, Exclude []json.RawMessage }
+	must(t, json.Unmarshal([]byte(run(t, root, nil, "go", "mod", "edit", "-json")), &file))
+	if len(file.Replace)+len(file.Exclude) > 0 {
+		t.Error("go install refuses a module with a replace or exclude directive")
+	}
+}
