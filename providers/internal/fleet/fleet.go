@@ -241,7 +241,7 @@ func (f *Fleet) FailLaunches(group, reason string) {
 				g.start(m)
 			}
 		}
-		g.reconcile(Outside)
+		g.reconcile()
 	})
 }
 

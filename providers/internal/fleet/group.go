@@ -99,7 +99,9 @@ type Group struct {
 	counted     int
 	perZone     map[string]int
 	events      []Event
-	view        view
+	// shrinker last left the group with more machines than places, so it answers for a scale-in.
+	shrinker Cause
+	view     view
 }
 
 func newGroup(f *Fleet, id string, zones []string, spec cloudsim.GroupSpec) *Group {
@@ -136,8 +138,11 @@ func (g *Group) SetLimits(minSize, maxSize int) {
 // Resize changes the size, and the group then launches or terminates to match.
 func (g *Group) Resize(delta int, cause Cause) {
 	g.bounds.Size += delta
+	if delta < 0 {
+		g.shrinker = cause
+	}
 	g.record(nil)
-	g.fleet.after(g.fleet.timing.Transition, func() { g.reconcile(cause) })
+	g.fleet.after(g.fleet.timing.Transition, g.reconcile)
 }
 
 // Create adds a member and raises the size. The group chooses a name or a zone
@@ -151,7 +156,9 @@ func (g *Group) Create(name, zone string) *Member {
 
 // Delete terminates a member and lowers the size, even if it did not count.
 func (g *Group) Delete(m *Member, cause Cause) {
-	g.bounds.Size--
+	if g.bounds.Size--; !m.counts() {
+		g.shrinker = cause
+	}
 	g.end(m, Deleting, Event{Cause: cause, Shrunk: true})
 	g.Resize(0, cause)
 }
@@ -187,7 +194,7 @@ func (g *Group) Unpark(m *Member) {
 	g.announce(m)
 }
 
-func (g *Group) reconcile(cause Cause) {
+func (g *Group) reconcile() {
 	for g.counted < g.bounds.Size {
 		if g.LaunchError != "" && !g.fleet.flavor.KeepsNames {
 			g.events = append(g.events, Event{Kind: LaunchFailed, At: g.fleet.now, LaunchError: g.LaunchError})
@@ -201,7 +208,7 @@ func (g *Group) reconcile(cause Cause) {
 	// The oldest go first, which is the worst choice: they are the ones with pods.
 	for _, m := range g.Members() {
 		if m.counts() && g.counted > g.bounds.Size {
-			g.end(m, Deleting, Event{Cause: cause, Shrunk: true})
+			g.end(m, Deleting, Event{Cause: g.shrinker, Shrunk: true})
 		}
 	}
 }
