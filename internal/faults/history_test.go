@@ -19,6 +19,10 @@ type history struct {
 	concurrency, maxSurge int32
 	timing                cloudsim.Timing
 	canary                bool
+	// podStart and grace stretch the steps between the cordon and the termination.
+	podStart, grace time.Duration
+	// full starts an AWS group with no more room than its mechanism needs.
+	full bool
 	// cleanup has Nodes deleted along with their machines, as a cloud controller does.
 	cleanup bool
 	events  []event
@@ -38,8 +42,8 @@ type event struct {
 
 func (h history) String() string {
 	var b strings.Builder
-	fmt.Fprintf(&b, "%s, %d nodes in %d zones, concurrency %d, maxSurge %d, %+v, canary %t, cleanup %t",
-		h.mechanism, h.nodes, h.zones, h.concurrency, h.maxSurge, h.timing, h.canary, h.cleanup)
+	fmt.Fprintf(&b, "%s, %d nodes in %d zones, concurrency %d, maxSurge %d, %+v, canary %t, cleanup %t, full %t, podStart %s, grace %s",
+		h.mechanism, h.nodes, h.zones, h.concurrency, h.maxSurge, h.timing, h.canary, h.cleanup, h.full, h.podStart, h.grace)
 	for _, e := range h.events {
 		fmt.Fprintf(&b, "\n  after %d writes and %s: %s (pick %d, span %s)", e.writes, e.pause, e.kind, e.pick, e.span)
 	}
@@ -66,7 +70,7 @@ func histories() *rapid.Generator[history] {
 	events := rapid.Custom(func(t *rapid.T) event {
 		return event{
 			kind:   oneOf(t, "kind", kinds...),
-			writes: upTo(t, "writes", 14),
+			writes: upTo(t, "writes", oneOf(t, "pace", 3, 8, 16)),
 			pause:  oneOf(t, "pause", 0, 0, s/10, s, 3*s, 8*s),
 			pick:   upTo(t, "pick", 60),
 			span:   oneOf(t, "span", 2*s, 10*s, 45*s, 150*s),
@@ -81,9 +85,23 @@ func histories() *rapid.Generator[history] {
 			timing: cloudsim.Timing{
 				Boot: oneOf(t, "boot", 5*s, 30*s), Transition: oneOf(t, "transition", s, 5*s), ReadLag: oneOf(t, "lag", 0, s, 4*s, 12*s),
 			},
-			canary:  oneOf(t, "canary", false, false, false, true),
-			cleanup: rapid.Bool().Draw(t, "cleanup"),
-			events:  rapid.SliceOfN(events, 2, 8).Draw(t, "events"),
+			canary:   oneOf(t, "canary", false, false, false, true),
+			cleanup:  rapid.Bool().Draw(t, "cleanup"),
+			full:     rapid.Bool().Draw(t, "full"),
+			podStart: oneOf(t, "podStart", s, 6*s),
+			grace:    oneOf(t, "grace", 0, 0, 15*s),
+			events:   rapid.SliceOfN(events, 3, 10).Draw(t, "events"),
+		}
+		// One kind comes again and again, so that it meets the others at many moments.
+		theme := oneOf(t, "theme", kinds...)
+		for i := range h.events {
+			if oneOf(t, "themed", true, false, false) {
+				h.events[i].kind = theme
+			}
+		}
+		// Most faults hide on the way back, so half of the histories are sure to take it.
+		if turn := oneOf(t, "turn", "", "", "", "", "cancel", "cancel", "delete", "repair"); turn != "" {
+			h.events[upTo(t, "when", 3)].kind = turn
 		}
 		h.maxSurge = h.concurrency + oneOf[int32](t, "spare", 0, 1)
 		return h

@@ -13,6 +13,7 @@ import (
 	v1 "github.com/cyclekit/kit/cyclekit/api/v1"
 	"github.com/cyclekit/kit/cyclekit/sandbox"
 	"github.com/cyclekit/kit/internal/rig"
+	"github.com/cyclekit/kit/providers/aws/awssim"
 	"github.com/cyclekit/kit/providers/cloudsim"
 )
 
@@ -52,6 +53,8 @@ type simulation struct {
 	history
 
 	serial int
+	// maxSize is the AWS group's at the start, if it was set.
+	maxSize int
 	// due are the ends of the events that last.
 	due []appointment
 	// surgesUndone counts the machines of surges that the autoscaler has removed.
@@ -73,6 +76,7 @@ type appointment struct {
 func simulate(t *testing.T, h history) {
 	t.Helper()
 	cfg := rig.Config{Cloud: h.On, Nodes: h.nodes, Zones: h.zones, Timing: h.timing}
+	cfg.Sandbox = []sandbox.Option{sandbox.WithPodTiming(h.podStart, time.Second)}
 	if h.cleanup {
 		cfg.Sandbox = append(cfg.Sandbox, sandbox.WithCloudNodeCleanup())
 	}
@@ -86,6 +90,14 @@ func simulate(t *testing.T, h history) {
 			}
 		}()
 		defer st.Cloud.Watch(func(m cloudsim.Machine) { s.note("  machine %s is %s, parked %t", m.NodeName, m.Phase, m.Parked) })()
+		if aws, ok := s.Cloud.(*awssim.Cloud); ok && h.full {
+			s.maxSize = h.nodes
+			if h.On == rig.AWSLaunch {
+				s.maxSize += int(h.maxSurge)
+			}
+			aws.SetLimits(s.Group, 0, s.maxSize)
+			time.Sleep(h.timing.ReadLag)
+		}
 		s.Deploy(web(h.nodes))
 		s.intercept(s.fateOf)
 		s.start()
@@ -108,6 +120,7 @@ func (s *simulation) spec(spec *v1.CycleNodeRequestSpec) {
 	rig.Concurrency(s.concurrency)(spec)
 	rig.MaxSurge(s.maxSurge)(spec)
 	spec.CycleSettings.CyclingTimeout = "25m"
+	spec.CycleSettings.LoadBalancerGrace = v1.Duration(s.grace.String())
 	if s.canary {
 		spec.CycleSettings.Canary = &v1.Canary{Nodes: 1, Soak: "20s"}
 	}

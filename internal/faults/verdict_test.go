@@ -7,6 +7,7 @@ import (
 
 	v1 "github.com/cyclekit/kit/cyclekit/api/v1"
 	"github.com/cyclekit/kit/cyclekit/sandbox"
+	"github.com/cyclekit/kit/providers/aws/awssim"
 )
 
 // judge checks a history that has ended. Whatever it lets pass is a limit that the
@@ -20,10 +21,14 @@ func (s *simulation) judge(requests []v1.CycleNodeRequest) {
 			s.Expect(status.Phase == v1.PhaseSuccessful, "nothing stood in its way, but request %s ended %s: %s", request.Name, status.Phase, status.Message)
 		}
 		// This reason turns some of the sandbox's checks off, so it must not come lightly.
-		s.Expect(status.Reason != v1.ReasonCleanupIncomplete || s.mayKeepBoth(status), "request %s gave up: %s", request.Name, status.Message)
+		s.Expect(!incomplete(request) || s.mayKeepBoth(status), "request %s gave up: %s", request.Name, status.Message)
 	}
 	if harmless {
 		s.Expect(len(s.Originals()) == 0, "%d of the first machines are left", len(s.Originals()))
+	}
+	if aws, ok := s.Cloud.(*awssim.Cloud); ok && s.full && !s.had("autoscaler grows") && !slices.ContainsFunc(requests, incomplete) {
+		_, maxSize := aws.Limits(s.Group)
+		s.Expect(maxSize == s.maxSize, "MaxSize is %d, and was %d", maxSize, s.maxSize)
 	}
 	s.checkNodes()
 	report, err := s.Box.Report(s.Ctx)
@@ -32,6 +37,8 @@ func (s *simulation) judge(requests []v1.CycleNodeRequest) {
 		s.Expect(s.excused(v), "%s: %s", v.Invariant, v.Message)
 	}
 }
+
+func incomplete(r v1.CycleNodeRequest) bool { return r.Status.Reason == v1.ReasonCleanupIncomplete }
 
 // mayKeepBoth allows the design's one exception to leaving no residue: a replacement
 // that cannot be drained, or whose old node is no longer fit to go back to.

@@ -82,7 +82,7 @@ func (p *Provider) Step(ctx context.Context, step providers.Step) (providers.Res
 	switch t.Record.Mechanism {
 	case "", byStandby, byLaunch, byTermination:
 	default:
-		return providers.Result{}, providers.Errorf(providers.Blocked, "the saved state names an unknown mechanism %q", t.Record.Mechanism)
+		return providers.Result{}, turn.Unreadable("the saved state names an unknown mechanism %q", t.Record.Mechanism)
 	}
 	m := move{Turn: t, provider: p}
 	if err := json.Unmarshal(step.Group.Data, &m.facts); err != nil {

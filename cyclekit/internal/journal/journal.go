@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -91,7 +92,8 @@ func (s Store) Get(ctx context.Context, name string) (*v1.CycleNodeStatus, error
 func (s Store) Save(ctx context.Context, j *v1.CycleNodeStatus) (err error) {
 	sent := j.DeepCopy()
 	sent.ManagedFields = nil
-	metav1.SetMetaDataAnnotation(&sent.ObjectMeta, annotationWriter, s.Writer)
+	// The server drops a write that changes nothing, and such a write would fence no other.
+	metav1.SetMetaDataAnnotation(&sent.ObjectMeta, annotationWriter, s.Writer+"/"+j.ResourceVersion)
 	if Stored(j) {
 		err = s.Client.Update(ctx, sent)
 	} else {
@@ -104,6 +106,14 @@ func (s Store) Save(ctx context.Context, j *v1.CycleNodeStatus) (err error) {
 	sent.ManagedFields = nil
 	j.ObjectMeta = sent.ObjectMeta
 	return nil
+}
+
+// Unsent drops the intent of a journal whose creation landed late. Its writer never
+// saw it stored, and so never made the call.
+func Unsent(j *v1.CycleNodeStatus) {
+	if Check(j) == nil && strings.HasSuffix(j.Annotations[annotationWriter], "/") {
+		j.Status.Intent, j.Status.ProviderState = nil, ""
+	}
 }
 
 // Stored reports whether j has ever been saved.

@@ -75,7 +75,13 @@ func (f *flight) read(ctx context.Context, need cloud.Need) (*cloud.Read, *wait,
 	if read == nil && err == nil {
 		return nil, f.paced(delay), nil
 	}
-	return read, nil, err
+	if err == nil {
+		err = f.vouch(read)
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	return read, nil, nil
 }
 
 // ask moves the provider toward the current step's goal, as far as one mutation.
@@ -139,6 +145,9 @@ func (f *flight) converse(ctx context.Context, turn cloud.Turn, q question) (*wa
 				return nil, err
 			}
 			return f.paced(delay), nil
+		}
+		if err := f.vouch(read); err != nil {
+			return nil, err
 		}
 		step := f.step(read, q.drained)
 		result, err := turn.Step(ctx, step)

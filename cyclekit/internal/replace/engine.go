@@ -119,7 +119,7 @@ func (e *Engine) Close() {
 }
 
 func (e *Engine) add(j *v1.CycleNodeStatus) {
-	f := &flight{e: e, name: j.Name, j: j, stored: j.DeepCopy(), group: e.Groups.Group(j.Spec.Group)}
+	f := &flight{e: e, name: j.Name, j: j, stored: j.DeepCopy(), group: e.Groups.Group(j.Spec.Group), vouched: !journal.Stored(j)}
 	f.view = View{CycleNodeStatus: f.stored, Owner: j.Spec.RequestUID, Unreadable: journal.Check(j)}
 	e.mu.Lock()
 	e.flights[j.Name] = f
@@ -273,6 +273,7 @@ func (e *Engine) adoptStray(ctx context.Context, name string) error {
 	if err != nil || j == nil {
 		return err
 	}
+	journal.Unsent(j)
 	if journal.Check(j) == nil && reversible(j) {
 		j.Status.Step, j.Status.Since = v1.StepRollingBack, metav1.NowMicro()
 	}

@@ -34,7 +34,10 @@ type flight struct {
 	// The rest belongs to the running pass.
 	j, stored   *v1.CycleNodeStatus
 	lost        bool // someone has removed the stored journal
+	unsure      bool // a save has failed, and may still land
 	gone        bool
+	shelved     error // why a journal that looked sound cannot be used
+	vouched     bool  // its node has been compared with the cloud's and the cluster's
 	orders      Orders
 	next        time.Duration
 	calm        time.Time // when the flight was last waiting patiently
@@ -102,6 +105,9 @@ func (f *flight) run(ctx context.Context) (time.Duration, error) {
 		if f.needsReload() {
 			f.setWaiting(w.reason)
 			return 0, err
+		}
+		if f.shelve(err) {
+			return 0, nil
 		}
 		if providers.KindOf(err).Permanent() && f.refused(err) {
 			continue

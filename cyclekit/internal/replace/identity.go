@@ -10,6 +10,7 @@ import (
 
 	v1 "github.com/cyclekit/kit/cyclekit/api/v1"
 	"github.com/cyclekit/kit/cyclekit/internal/cloud"
+	"github.com/cyclekit/kit/cyclekit/internal/cluster"
 	"github.com/cyclekit/kit/cyclekit/internal/marks"
 	"github.com/cyclekit/kit/providers"
 )
@@ -99,6 +100,21 @@ func (f *flight) live(ctx context.Context, cached *corev1.Node) (*corev1.Node, e
 	return node, nil
 }
 
+// liveNodeOf returns the live Node of a machine, or nil. That the cache has none proves
+// something only if it had one before: it may be too far behind to know of a new one.
+func (f *flight) liveNodeOf(ctx context.Context, id *v1.NodeIdentity) (*corev1.Node, error) {
+	if cached := f.e.Cluster.NodeOf(id.ProviderID); cached != nil || id.ProviderID == "" || id.UID != "" {
+		return f.live(ctx, cached)
+	}
+	nodes, err := f.e.Cluster.LiveNodes(ctx)
+	for _, node := range nodes {
+		if f.e.Cluster.ProviderID(node) == id.ProviderID {
+			return node, nil
+		}
+	}
+	return nil, err
+}
+
 // edit changes the marks of the live counterpart of a cached Node.
 func (f *flight) edit(ctx context.Context, cached *corev1.Node, change func(*corev1.Node)) error {
 	node, err := f.live(ctx, cached)
@@ -116,7 +132,7 @@ func (f *flight) forget(ctx context.Context, read *cloud.Read, id *v1.NodeIdenti
 }
 
 func (f *flight) forgetOnce(ctx context.Context, read *cloud.Read, id *v1.NodeIdentity) error {
-	node, err := f.live(ctx, f.e.Cluster.NodeOf(id.ProviderID))
+	node, err := f.liveNodeOf(ctx, id)
 	if node == nil {
 		return err
 	}
@@ -124,7 +140,8 @@ func (f *flight) forgetOnce(ctx context.Context, read *cloud.Read, id *v1.NodeId
 	switch {
 	case same:
 		return f.e.Cluster.EditNode(ctx, node, marks.LiftShared)
-	case reborn(read, id) || id.UID != "" && !recognises(id, node):
+	// A kubelet that we do not know may be that of a machine which read does not show yet.
+	case reborn(read, id) || id.UID != "" && !recognises(id, node) && cluster.Ready(node):
 		return f.e.Cluster.EditNode(ctx, node, marks.LiftAll)
 	}
 	err = f.e.Cluster.Live.Delete(ctx, node, client.Preconditions{UID: &node.UID, ResourceVersion: &node.ResourceVersion})

@@ -1,12 +1,15 @@
 package replace
 
 import (
+	"cmp"
 	"context"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	v1 "github.com/cyclekit/kit/cyclekit/api/v1"
+	"github.com/cyclekit/kit/cyclekit/internal/cluster"
 	"github.com/cyclekit/kit/cyclekit/internal/journal"
 )
 
@@ -89,19 +92,28 @@ func (f *flight) setStale(stale bool) {
 func (f *flight) reload(ctx context.Context) error {
 	f.setStale(false)
 	j, err := f.e.store.Get(ctx, f.name)
+	if err == nil && f.unsure {
+		j, err = f.fence(ctx, j)
+	}
 	if err != nil {
 		f.setStale(true)
 		return err
 	}
-	unreadable := journal.Check(f.stored)
+	unreadable := cmp.Or(journal.Check(f.stored), f.shelved)
 	switch {
 	case j != nil:
+		if !journal.Stored(f.stored) && j.Spec.RequestUID != f.stored.Spec.RequestUID {
+			journal.Unsent(j)
+		}
 		// An answer is not worth a write of its own, but is worth keeping: it spares a rollback the wait.
 		if seen, stored := f.j.Status.Intent, j.Status.Intent; seen != nil && stored != nil && seen.Expires.UnixMicro() == stored.Expires.UnixMicro() {
 			stored.Answered = seen.Answered
 		}
+		if j.Status.ProviderState != f.stored.Status.ProviderState || j.Spec.Node != f.stored.Spec.Node {
+			f.shelved, f.vouched = nil, false
+		}
 		f.j, f.stored, f.lost = j, j.DeepCopy(), false
-		unreadable = journal.Check(j)
+		unreadable = cmp.Or(journal.Check(j), f.shelved)
 	case unreadable != nil || f.j.Status.Step == v1.StepFinished && journal.Stored(f.j) && len(f.j.Finalizers) == 0:
 		f.depart()
 		return nil
@@ -124,6 +136,27 @@ func (f *flight) reload(ctx context.Context) error {
 	return nil
 }
 
+// fence makes sure that a save which seemed to fail cannot land later, by writing over
+// the version that it was based on. Until then the flight keeps the slot that it took.
+func (f *flight) fence(ctx context.Context, found *v1.CycleNodeStatus) (*v1.CycleNodeStatus, error) {
+	var version string
+	if found != nil {
+		version = found.ResourceVersion
+	}
+	if version == f.stored.ResourceVersion {
+		found = cmp.Or(found, f.stored.DeepCopy())
+		// Where the server refuses outright, it has refused the earlier write too.
+		if err := f.e.store.Save(ctx, found); cluster.Passing(err) || apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) {
+			return nil, err
+		}
+		if !journal.Stored(found) {
+			found = nil
+		}
+	}
+	f.unsure = false
+	return found, nil
+}
+
 // save stores the journal. After an error its outcome is unknown, so the pass has
 // to end and the next one reloads.
 func (f *flight) save(ctx context.Context) error {
@@ -132,6 +165,7 @@ func (f *flight) save(ctx context.Context) error {
 		return nil
 	}
 	if err := f.e.store.Save(ctx, f.j); err != nil {
+		f.unsure = cluster.Passing(err)
 		f.setStale(true)
 		return err
 	}

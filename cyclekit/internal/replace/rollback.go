@@ -142,6 +142,7 @@ func (f *flight) drainSurplus(ctx context.Context) (*wait, error) {
 	if _, member := read.Members[surplus.MachineID]; node == nil || !member && !cluster.Ready(node) {
 		return nil, err
 	}
+	recognise(surplus, node) // a machine that is rebuilt takes over its predecessor's Node
 	if cluster.Serving(node) && Alive(read, &f.j.Spec.Node) {
 		old, err := f.liveOld(ctx)
 		if err != nil {
@@ -178,19 +179,10 @@ func (f *flight) drainSurplus(ctx context.Context) (*wait, error) {
 // must not rest on the cache having missed one that has just joined.
 func (f *flight) surplusNode(ctx context.Context) (*corev1.Node, error) {
 	surplus := f.j.Status.Surplus
-	if cached := f.e.Cluster.NodeOf(surplus.ProviderID); cached != nil || surplus.ProviderID == "" {
-		return f.live(ctx, cached)
-	}
-	if f.poll.result.Next == providers.Wait && time.Now().Before(f.poll.due) {
+	if f.e.Cluster.NodeOf(surplus.ProviderID) == nil && f.poll.result.Next == providers.Wait && time.Now().Before(f.poll.due) {
 		return nil, nil
 	}
-	nodes, err := f.e.Cluster.LiveNodes(ctx)
-	for _, node := range nodes {
-		if f.e.Cluster.ProviderID(node) == surplus.ProviderID {
-			return node, nil
-		}
-	}
-	return nil, err
+	return f.liveNodeOf(ctx, &v1.NodeIdentity{ProviderID: surplus.ProviderID})
 }
 
 // keepBothIfLate returns a wait, until the surplus has been in the way for limit.
@@ -223,7 +215,8 @@ func (f *flight) liftMarks(ctx context.Context) error {
 	var errs []error
 	for _, id := range []*v1.NodeIdentity{&f.j.Spec.Node, f.j.Status.Replacement, f.j.Status.Surplus} {
 		if id != nil {
-			errs = append(errs, f.edit(ctx, f.e.Cluster.NodeOf(id.ProviderID), marks.LiftShared))
+			node, err := f.liveNodeOf(ctx, id)
+			errs = append(errs, err, f.e.Cluster.EditNode(ctx, node, marks.LiftShared))
 		}
 	}
 	return errors.Join(errs...)

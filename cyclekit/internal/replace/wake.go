@@ -8,7 +8,6 @@ import (
 	policyv1 "k8s.io/api/policy/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 
 	v1 "github.com/cyclekit/kit/cyclekit/api/v1"
@@ -29,8 +28,7 @@ func (e *Engine) observe(ctx context.Context) error {
 
 // observeJournals notices what others do to journals.
 func (e *Engine) observeJournals() {
-	deleting := predicate.Funcs{UpdateFunc: func(u event.UpdateEvent) bool { return u.ObjectNew.GetDeletionTimestamp() != nil }}
-	e.Cluster.WatchJournals(deleting, e.journalChanged)
+	e.Cluster.WatchJournals(predicate.ResourceVersionChangedPredicate{}, e.journalChanged)
 }
 
 // wake runs the flights that match, which is called with the engine's lock held.
@@ -100,7 +98,8 @@ func (e *Engine) journalChanged(before, after *metav1.PartialObjectMetadata) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	switch f := e.flights[j.Name]; {
-	case f != nil && before != nil:
+	// Other updates are this process's own, or else will make its next write fail.
+	case f != nil && (after == nil || after.DeletionTimestamp != nil || f.view.Unreadable != nil):
 		f.stale = true
 		e.Nodes.Wake(j.Name)
 	case f == nil && after != nil:

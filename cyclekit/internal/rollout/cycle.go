@@ -2,7 +2,9 @@ package rollout
 
 import (
 	"context"
+	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -14,6 +16,9 @@ import (
 	"github.com/cyclekit/kit/cyclekit/internal/replace"
 	"github.com/cyclekit/kit/cyclekit/internal/text"
 )
+
+const unreadableRemedy = "Run the release that wrote it, or correct it, and its node is rolled back. " +
+	"Or delete it and remove its finalizer, and then see to its machines by hand"
 
 // cycle keeps the window of nodes in flight full.
 func (p *pass) cycle(ctx context.Context) error {
@@ -41,7 +46,7 @@ func (p *pass) cycle(ctx context.Context) error {
 	if p.request.Spec.Paused {
 		p.status.Phase = v1.PhasePaused
 	} else if !closed {
-		if err := p.fill(ctx, inFlight-beside); err != nil || !p.troubled.IsZero() {
+		if err := p.fill(ctx, inFlight-beside); err != nil || p.cloudFailed {
 			return err
 		}
 	}
@@ -57,8 +62,12 @@ func (p *pass) cycle(ctx context.Context) error {
 func (p *pass) gather() (beside int) {
 	p.flights = nil
 	for _, v := range p.Views() {
-		if v.Owner == p.uid {
+		named := v.Spec.RequestName == p.request.Name
+		if v.Owner == p.uid || named && v.Unreadable != nil {
 			p.flights = append(p.flights, v)
+			if !named {
+				p.runAgain(5 * time.Second) // its changes wake another name
+			}
 		} else if !p.settings.Repair && slices.Contains(p.status.Groups, v.Spec.Group) {
 			beside++
 		}
@@ -89,7 +98,7 @@ func (p *pass) absorb() {
 		name, failure := v.Spec.Node.Name, v.Status.Failure
 		switch {
 		case v.Unreadable != nil:
-			p.halt(v1.ReasonJournalUnreadable, "%v", v.Unreadable)
+			p.blameJournal(v.Unreadable)
 			continue
 		case failure != nil && failure.Reason != v1.ReasonNodesBlocked:
 			p.halt(failure.Reason, "Node %s: %s", name, failure.Message)
@@ -107,6 +116,14 @@ func (p *pass) absorb() {
 	}
 	if restored := p.restored(); len(restored) >= p.settings.MaxBlockedNodes {
 		p.halt(v1.ReasonNodesBlocked, "Halted at maxBlockedNodes: %s", describeBlocked(restored, len(restored)))
+	}
+}
+
+// blameJournal halts the request. One that had halted already says why it cannot end.
+func (p *pass) blameJournal(why error) {
+	p.halt(v1.ReasonJournalUnreadable, "%v. %s", why, unreadableRemedy)
+	if !strings.Contains(string(p.status.Message), unreadableRemedy) {
+		p.status.Message = text.Long(fmt.Sprintf("%s. Clean-up stopped: %s. %s", text.Short(string(p.status.Message)), text.Short(why.Error()), unreadableRemedy))
 	}
 }
 

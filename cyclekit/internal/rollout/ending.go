@@ -112,6 +112,12 @@ func (p *pass) heal(ctx context.Context) error {
 	if len(p.flights) > 0 {
 		return nil
 	}
+	if p.status.ChosenAt != nil {
+		// A journal that was removed by force leaves marks on a replacement too.
+		if err := p.sweep(ctx); err != nil {
+			return err
+		}
+	}
 	phase, message := v1.PhaseFailed, string(p.status.Message)
 	switch reason := p.status.Reason; {
 	case len(p.status.Leftovers) > 0:
@@ -129,7 +135,9 @@ func (p *pass) lift(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	nodes = slices.DeleteFunc(nodes, func(n *corev1.Node) bool { return len(p.flights) > 0 && p.queue != nil && p.queue.started[n.UID] != nil })
+	nodes = slices.DeleteFunc(nodes, func(n *corev1.Node) bool {
+		return len(p.flights) > 0 && p.queue != nil && p.queue.started[n.UID] != nil
+	})
 	if len(nodes) == 0 {
 		return nil
 	}

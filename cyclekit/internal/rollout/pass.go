@@ -54,6 +54,8 @@ type pass struct {
 	label    string
 	flights  []replace.View
 	next     time.Duration
+	// cloudFailed is set if a read has failed in this pass.
+	cloudFailed bool
 }
 
 func (r *Reconciler) begin(ctx context.Context, request *v1.CycleNodeRequest) *pass {
@@ -160,7 +162,7 @@ func (p *pass) read(ctx context.Context, names []string, need cloud.Need) (reads
 	if err == nil || ctx.Err() != nil {
 		return nil, false
 	}
-	if p.troubled.IsZero() {
+	if p.cloudFailed = true; p.troubled.IsZero() {
 		p.troubled = time.Now()
 	}
 	switch kind := providers.KindOf(err); {

@@ -83,7 +83,7 @@ func (r *Reconciler) wakeQueued() {
 
 // Reconcile runs one request as far as it can go now.
 func (r *Reconciler) Reconcile(ctx context.Context, key string) (time.Duration, error) {
-	if key == sweepKey {
+	if key == sweepKey || key == "" { // only a damaged journal names no request
 		return 0, r.sweep(ctx)
 	}
 	if namespace, name, foreign := strings.Cut(key, "/"); foreign {

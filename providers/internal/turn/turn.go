@@ -61,6 +61,17 @@ type Journal[R any] struct {
 	Record R `json:"record"`
 }
 
+// Unreadable refuses a State. The controller then keeps the journal until a person has
+// seen to it, where after any other refusal it would give the replacement up.
+func Unreadable(format string, args ...any) error {
+	return unreadable{providers.Errorf(providers.Blocked, format, args...)}
+}
+
+type unreadable struct{ error }
+
+func (unreadable) UnreadableState() {}
+func (e unreadable) Unwrap() error  { return e.error }
+
 // Open reads a State that the named provider wrote.
 func Open[R any](provider string, state providers.State) (Journal[R], error) {
 	var j Journal[R]
@@ -68,11 +79,10 @@ func Open[R any](provider string, state providers.State) (Journal[R], error) {
 		return Journal[R]{Version: version, Provider: provider, Calls: map[string]Call{}}, nil
 	}
 	if err := json.Unmarshal(state, &j); err != nil {
-		return j, providers.Errorf(providers.Blocked, "the saved state of this replacement is unreadable: %w", err)
+		return j, Unreadable("the saved state of this replacement is unreadable: %w", err)
 	}
 	if j.Version != version || j.Provider != provider {
-		return j, providers.Errorf(providers.Blocked,
-			"the saved state of this replacement is version %d of provider %q, and this is version %d of %q: run the release that wrote it",
+		return j, Unreadable("the saved state of this replacement is version %d of provider %q, and this is version %d of %q",
 			j.Version, j.Provider, version, provider)
 	}
 	if j.Calls == nil {
