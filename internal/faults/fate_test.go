@@ -18,6 +18,8 @@ type call struct {
 	// name is the cloud's operation, or a method and a resource: "PATCH nodes".
 	name          string
 	cloud, writes bool
+	// from is known only for calls to Kubernetes.
+	from *process
 }
 
 // fate is what becomes of a call. The zero value lets it through.
@@ -51,7 +53,7 @@ func (s *stage) cloudFault(c cloudsim.Call) cloudsim.Fault {
 
 func (s *stage) transport(p *process, next http.RoundTripper) http.RoundTripper {
 	return rig.Transport(func(req *http.Request) (*http.Response, error) {
-		f := s.fateOf(call{name: req.Method + " " + resourceOf(req.URL.Path), writes: req.Method != http.MethodGet})
+		f := s.fateOf(call{name: req.Method + " " + resourceOf(req.URL.Path), writes: req.Method != http.MethodGet, from: p})
 		if f.crash {
 			defer s.kill(p)
 		}

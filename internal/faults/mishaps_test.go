@@ -37,16 +37,20 @@ var mishaps = map[string]mishap{
 	"kube restarts":        {true, func(s *simulation, _ event) { s.Must(s.Box.RestartAPIServer()) }},
 	"watches stall":        {true, func(s *simulation, e event) { s.stall(e.span) }},
 
-	"crash":                {true, func(s *simulation, e event) { s.crash(); time.Sleep(e.span) }},
-	"crash in a call":      {true, befall(cloudWrite, fate{fault: cloudsim.LoseReply, crash: true})},
-	"crash in a slow call": {true, befall(cloudWrite, fate{fault: cloudsim.LoseReply, crash: true, delay: 8 * time.Second})},
-	"leader is deposed":    {true, func(s *simulation, _ event) { s.start() }},
+	"crash":                 {true, func(s *simulation, e event) { s.crash(); time.Sleep(e.span) }},
+	"crash in a call":       {true, befall(cloudWrite, fate{fault: cloudsim.LoseReply, crash: true})},
+	"crash in a slow call":  {true, befall(cloudWrite, fate{fault: cloudsim.LoseReply, crash: true, delay: 8 * time.Second})},
+	"crash in a late write": {true, befall(kubeWrite, fate{crash: true, delay: 3 * time.Second})},
+	"crash for hours":       {false, func(s *simulation, _ event) { s.crash(); time.Sleep(3 * time.Hour) }},
+	"leader is cut off":     {true, cutOff},
+	"leader is deposed":     {true, func(s *simulation, _ event) { s.start() }},
 	"leader is deposed in a slow call": {true, func(s *simulation, e event) {
 		befall(cloudWrite, fate{delay: 8 * time.Second})(s, event{})
 		s.awaitWrites(e.pick % 4)
 		s.start()
 	}},
 
+	"cloud denies":         {false, outage(true, cloudsim.Deny)},
 	"machine dies":         {false, onMachine(func(s *simulation, _ event, m cloudsim.Machine) { s.Cloud.Kill(m.ID) })},
 	"kubelet stops":        {false, onMachine(stopKubelet)},
 	"machines never join":  {false, badImage(sandbox.ImageBehavior{NeverJoins: true})},
@@ -83,6 +87,16 @@ func outage(cloud bool, fault cloudsim.Fault) func(*simulation, event) {
 		end := time.Now().Add(e.span)
 		s.curse(func(c call) (fate, bool) { return fate{fault: fault}, c.cloud == cloud && time.Now().Before(end) })
 	}
+}
+
+// cutOff starts a new leader while the old one can reach only the cloud. That one later
+// comes back, with all that it remembers.
+func cutOff(s *simulation, e event) {
+	old, end := s.current, time.Now().Add(e.span)
+	s.curse(func(c call) (fate, bool) {
+		return fate{fault: cloudsim.LoseRequest}, c.from == old && time.Now().Before(end)
+	})
+	s.start()
 }
 
 func onMachine(strike func(*simulation, event, cloudsim.Machine)) func(*simulation, event) {

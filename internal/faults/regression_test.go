@@ -106,3 +106,102 @@ func TestAScaleInIsNotBlamedOnAnEarlierCall(t *testing.T) {
 		s.ends(succeeded)
 	})
 }
+
+func TestHoursOfDowntimeAreNoReasonToGiveUp(t *testing.T) {
+	for name, c := range map[string]struct {
+		// dies is the call that the controller dies before.
+		dies   string
+		cancel bool
+		want   ending
+	}{
+		"Terminating":     {"TerminateInstanceInAutoScalingGroup", false, succeeded},
+		"RollingBack":     {"ExitStandby", true, cancelled(1)},
+		"DrainingSurplus": {"POST pods/eviction", true, cancelled(1)},
+	} {
+		t.Run(name, func(t *testing.T) {
+			perform(t, rig.Config{Cloud: rig.AWSStandby, Nodes: 1}, func(s *stage) {
+				s.Deploy(web(1))
+				s.start()
+				s.Apply(subject, lingering)
+				s.AwaitStep(subject, v1.StepConfirming)
+				s.intercept(first(1, c.dies, fate{fault: cloudsim.LoseRequest, crash: true}))
+				s.Edit(subject, func(spec *v1.CycleNodeRequestSpec) { spec.Cancel = c.cancel })
+				time.Sleep(3 * time.Hour)
+				s.Expect(s.current.dead, "the controller never came to %s", c.dies)
+				s.ends(c.want)
+			})
+		})
+	}
+}
+
+func TestADeniedReadDoesNotUndoATermination(t *testing.T) {
+	perform(t, rig.Config{Cloud: rig.AWSStandby, Nodes: 1}, func(s *stage) {
+		var deniedUntil time.Time
+		s.intercept(func(c call) fate {
+			if c.cloud && time.Now().Before(deniedUntil) {
+				return fate{fault: cloudsim.Deny}
+			}
+			if cloudWrite(c) {
+				deniedUntil = time.Now().Add(time.Minute)
+			}
+			return fate{}
+		})
+		s.start()
+		s.Apply(subject, rig.TerminateFirst)
+		s.ends(ending{v1.PhaseFailed, v1.ReasonCloudRefused, 0})
+	})
+}
+
+// repairNewest asks for the repair of the youngest machine, once that has joined.
+func (s *stage) repairNewest(edits ...rig.Spec) {
+	s.Must(s.Box.WaitForNodes(s.Ctx))
+	machines := s.Cloud.Machines()
+	s.Apply("repair", append(edits, rig.Named(machines[len(machines)-1].NodeName), func(spec *v1.CycleNodeRequestSpec) { spec.Purpose = v1.PurposeRepair })...)
+}
+
+func TestARepairLeavesARebuiltReplacementToItsRollout(t *testing.T) {
+	perform(t, rig.Config{Nodes: 1}, func(s *stage) {
+		s.start()
+		s.Apply(subject)
+		s.pass(6 * time.Second)
+		s.Cloud.Kill(s.Cloud.Machines()[1].ID)
+		s.pass(time.Minute)
+		s.repairNewest()
+		s.ends(succeeded)
+	})
+}
+
+func TestARepairLeavesAnUnclaimedReplacementToItsRollout(t *testing.T) {
+	perform(t, rig.Config{Nodes: 1}, func(s *stage) {
+		s.start()
+		s.pass(5 * time.Second)
+		// The flight cannot save its claim, nor read its journal back, for a while.
+		end := time.Now().Add(time.Minute)
+		s.intercept(func(c call) fate {
+			if (c.name == "PUT cyclenodestatuses" || c.name == "GET cyclenodestatuses") && time.Now().Before(end) {
+				return fate{fault: cloudsim.Throttle}
+			}
+			return fate{}
+		})
+		s.Apply(subject)
+		s.pass(time.Second)
+		s.Edit(subject, rig.Cancel)
+		s.pass(20 * time.Second)
+		s.repairNewest(lingering)
+		s.ends(cancelled(1))
+	})
+}
+
+func TestARepairKeepsItsLabelOnAnInheritedNode(t *testing.T) {
+	perform(t, rig.Config{Cloud: rig.GCPZonal, Nodes: 1}, func(s *stage) {
+		s.intercept(first(1, "instanceGroupManagers.recreateInstances", fate{crash: true}))
+		s.start()
+		s.Apply(subject, rig.TerminateFirst)
+		time.Sleep(time.Minute)
+		s.repairNewest(rig.TerminateFirst)
+		rebuilt := s.Cloud.Machines()[0].ID
+		s.ends(succeeded)
+		s.Succeeds("repair")
+		s.Expect(s.Cloud.Machines()[0].ID != rebuilt, "the repair has replaced nothing")
+	})
+}

@@ -59,10 +59,14 @@ type simulation struct {
 	due []appointment
 	// surgesUndone counts the machines of surges that the autoscaler has removed.
 	surgesUndone int
+	// resizes are when the autoscaler acted.
+	resizes []time.Time
 
 	// The stage's lock guards these.
 	curses        []func(call) (fate, bool)
 	writes, await int
+	// overwrites are when calls were sent, and landed, that set an AWS group's numbers outright.
+	overwrites [][2]time.Time
 
 	diaryMu sync.Mutex
 	diary   []string
@@ -98,7 +102,7 @@ func simulate(t *testing.T, h history) {
 			aws.SetLimits(s.Group, 0, s.maxSize)
 			time.Sleep(h.timing.ReadLag)
 		}
-		s.Deploy(web(h.nodes))
+		s.Deploy(web(h.nodes), sandbox.Workload{Name: "agent", DaemonSet: true})
 		s.intercept(s.fateOf)
 		s.start()
 		s.Apply(subject, s.spec)
@@ -106,6 +110,9 @@ func simulate(t *testing.T, h history) {
 			s.awaitWrites(e.writes)
 			s.live(e.pause)
 			s.note("%s", e.kind)
+			if strings.HasPrefix(e.kind, "autoscaler") {
+				s.resizes = append(s.resizes, time.Now())
+			}
 			mishaps[e.kind].strike(s, e)
 		}
 		for len(s.due) > 0 {
@@ -148,6 +155,9 @@ func (s *simulation) fateOf(c call) (f fate) {
 			f = cursed
 			break
 		}
+	}
+	if c.name == "SetDesiredCapacity" || c.name == "UpdateAutoScalingGroup" {
+		s.overwrites = append(s.overwrites, [2]time.Time{time.Now(), time.Now().Add(f.delay)})
 	}
 	if c.writes {
 		if s.writes++; s.writes == s.await {

@@ -2,8 +2,12 @@ package faults
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	v1 "github.com/cyclekit/kit/cyclekit/api/v1"
 	"github.com/cyclekit/kit/cyclekit/sandbox"
@@ -14,6 +18,7 @@ import (
 // manual has to state.
 func (s *simulation) judge(requests []v1.CycleNodeRequest) {
 	harmless := !slices.ContainsFunc(s.events, func(e event) bool { return !mishaps[e.kind].harmless })
+	requests = append(requests, s.deleted(requests)...)
 	for _, request := range requests {
 		status := request.Status
 		s.note("request %s ended %s (%s): %s", request.Name, status.Phase, status.Reason, status.Message)
@@ -38,6 +43,20 @@ func (s *simulation) judge(requests []v1.CycleNodeRequest) {
 	}
 }
 
+var loggedFailure = regexp.MustCompile(`"object"={"name"="([^"]*)"}.*"phase"="Failed" "reason"="(\w*)" "message"="(.*)"`)
+
+// deleted returns what the log says of the failed requests that no longer exist.
+func (s *simulation) deleted(existing []v1.CycleNodeRequest) (gone []v1.CycleNodeRequest) {
+	for _, line := range s.Logged() {
+		m := loggedFailure.FindStringSubmatch(line)
+		if m != nil && !slices.ContainsFunc(existing, func(r v1.CycleNodeRequest) bool { return r.Name == m[1] }) {
+			status := v1.CycleNodeRequestStatus{Phase: v1.PhaseFailed, Reason: v1.Reason(m[2]), Message: v1.Message(m[3]), Leftovers: []v1.Message{v1.Message(m[3])}}
+			gone = append(gone, v1.CycleNodeRequest{ObjectMeta: metav1.ObjectMeta{Name: m[1]}, Status: status})
+		}
+	}
+	return gone
+}
+
 func incomplete(r v1.CycleNodeRequest) bool { return r.Status.Reason == v1.ReasonCleanupIncomplete }
 
 // mayKeepBoth allows the design's one exception to leaving no residue: a replacement
@@ -51,7 +70,20 @@ func (s *simulation) had(kinds ...string) bool {
 	return slices.ContainsFunc(s.events, func(e event) bool { return slices.Contains(kinds, e.kind) })
 }
 
+// raced reports whether the autoscaler acted between what a read showed and a write that
+// rested on it. AWS has no compare-and-set, so that write undoes the autoscaler's.
+func (s *simulation) raced() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.ContainsFunc(s.overwrites, func(w [2]time.Time) bool {
+		return slices.ContainsFunc(s.resizes, func(at time.Time) bool { return !at.Before(w[0].Add(-s.timing.ReadLag)) && !at.After(w[1]) })
+	})
+}
+
 func (s *simulation) excused(v sandbox.Violation) bool {
+	if s.raced() && (v.Invariant == sandbox.Pods || v.Invariant == sandbox.Capacity || v.Invariant == sandbox.Width || strings.Contains(v.Message, "has size")) {
+		return true
+	}
 	// An autoscaler that removes either machine of a surge is taken to have undone that
 	// surge, so the group can stay one machine larger for each.
 	actual, undisturbed := s.Cloud.Size(s.Group)

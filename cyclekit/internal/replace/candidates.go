@@ -7,6 +7,7 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	v1 "github.com/cyclekit/kit/cyclekit/api/v1"
@@ -119,6 +120,21 @@ func (f *flight) candidates(read *cloud.Read, peers []providers.Peer) []string {
 		}
 	}
 	return append(joining, ready...)
+}
+
+// mayBeClaimed reports whether a node could be the replacement of another request's
+// flight that has yet to find out. Both would then remove it, and both add one for it.
+func (e *Engine) mayBeClaimed(request types.UID, c Candidate) bool {
+	return len(e.views(func(f *flight) bool {
+		v := f.view
+		if v.Owner == request || v.Spec.Group != c.Read.ID || v.Status.Intent == nil || v.Status.Step == v1.StepFinished {
+			return false
+		}
+		if r := v.Status.Replacement; r != nil && Alive(c.Read, r) {
+			return r.MachineID == c.Member
+		}
+		return !slices.Contains(v.Spec.NotNew, c.Member) && !c.Node.CreationTimestamp.Before(v.Spec.NewSince)
+	})) > 0
 }
 
 func (f *flight) peers() []providers.Peer {

@@ -201,7 +201,9 @@ func (f *flight) call(ctx context.Context, turn cloud.Turn, read *cloud.Read, st
 	result, err := turn.Step(callCtx, step)
 
 	kind := providers.KindOf(err)
-	f.j.Status.Intent.Answered = !inDoubt && (err == nil || kind != "" && kind != providers.OutcomeUnknown)
+	refused := kind != "" && kind != providers.OutcomeUnknown
+	f.j.Status.Intent.Answered = !inDoubt && (err == nil || refused)
+	f.drain.sent = f.drain.sent || !refused
 	p := &f.poll
 	p.after, p.news = f.e.Groups.Now(), time.Now()
 	if result.Next != providers.Wait {
@@ -268,7 +270,9 @@ func (f *flight) claim(ctx context.Context, read *cloud.Read, id string) (change
 	if id == "" && f.poll.goal != providers.Surge {
 		return false, nil // its Node may still have to be removed
 	}
-	if was := status.Replacement; was != nil && was.MachineID != id {
+	// Some clouds rebuild a member under its name, as another node.
+	now := read.Members[id].ProviderID
+	if was := status.Replacement; was != nil && (was.MachineID != id || was.ProviderID != "" && now != "" && now != was.ProviderID) {
 		if err := f.forget(ctx, read, was); err != nil {
 			return false, err
 		}

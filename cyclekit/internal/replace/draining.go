@@ -24,9 +24,9 @@ type drainMemory struct {
 	shielded sets.Set[types.UID]
 	cordoned bool
 	refused  bool
-	// confirmed is when the node was last seen empty, and calls counts the tries to end it since.
+	// confirmed is when the node was last seen empty, and sent is set once a call may have landed.
 	confirmed time.Time
-	calls     int
+	sent      bool
 	// moved has the version of each pod when it was evicted.
 	moved   map[types.UID]string
 	movedAt time.Time

@@ -119,7 +119,7 @@ func (e *Engine) Close() {
 }
 
 func (e *Engine) add(j *v1.CycleNodeStatus) {
-	f := &flight{e: e, name: j.Name, j: j, stored: j.DeepCopy(), group: e.Groups.Group(j.Spec.Group), vouched: !journal.Stored(j)}
+	f := &flight{e: e, name: j.Name, j: j, stored: j.DeepCopy(), group: e.Groups.Group(j.Spec.Group), takenUp: time.Now(), vouched: !journal.Stored(j)}
 	f.view = View{CycleNodeStatus: f.stored, Owner: j.Spec.RequestUID, Unreadable: journal.Check(j)}
 	e.mu.Lock()
 	e.flights[j.Name] = f
@@ -200,7 +200,7 @@ type Candidate struct {
 	Canary bool
 }
 
-// Start puts a node in flight. It reports false if another request just did.
+// Start puts a node in flight. It reports false if it is, or may be, another request's.
 // Nothing is stored until there is something to remember.
 func (e *Engine) Start(request *v1.CycleNodeRequest, s settings.Settings, c Candidate) bool {
 	member := c.Read.Members[c.Member]
@@ -222,7 +222,7 @@ func (e *Engine) Start(request *v1.CycleNodeRequest, s settings.Settings, c Cand
 
 	e.starting.Lock()
 	defer e.starting.Unlock()
-	if _, taken := e.Holder(member.ProviderID); taken {
+	if _, taken := e.Holder(member.ProviderID); taken || e.mayBeClaimed(request.UID, c) {
 		return false
 	}
 	e.add(j)

@@ -41,12 +41,21 @@ func (f *flight) deadline() (at time.Time, limited bool) {
 	case v1.StepSoaking:
 		return since.Add(s.Soak + s.Recovery), true
 	case v1.StepTerminating, v1.StepRollingBack:
-		return since.Add(s.Cycling + max(s.ScaleUp, cloudPatience)), true
+		return f.notAtOnce(since.Add(s.Cycling+max(s.ScaleUp, cloudPatience)), cloudPatience), true
 	case v1.StepKeepingBoth:
-		return since.Add(cloudPatience), true
+		return f.notAtOnce(since.Add(cloudPatience), cloudPatience), true
 	default:
 		return time.Time{}, false
 	}
+}
+
+// notAtOnce puts off a deadline for giving up until this process has had some time to
+// try. Otherwise a controller that was down for long would leave machines behind.
+func (f *flight) notAtOnce(deadline time.Time, try time.Duration) time.Time {
+	if earliest := f.takenUp.Add(try); earliest.After(deadline) {
+		return earliest
+	}
+	return deadline
 }
 
 // troubleSince is when a step that may wait patiently for long last did so.

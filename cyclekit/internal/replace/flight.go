@@ -22,6 +22,8 @@ type flight struct {
 	e     *Engine
 	name  string
 	group *cloud.Group
+	// takenUp is when this process began to run it.
+	takenUp time.Time
 
 	// The engine's lock guards these.
 	view     View

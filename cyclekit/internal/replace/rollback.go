@@ -42,7 +42,7 @@ func (f *flight) rollingBack(ctx context.Context) (*wait, error) {
 		var w *wait
 		var err error
 		if read, w, err = f.read(ctx, cloud.Need{Fresh: true}); read == nil {
-			if !providers.KindOf(err).Permanent() {
+			if surged || !providers.KindOf(err).Permanent() {
 				return w, err
 			}
 			f.enter(v1.StepFinished)
@@ -187,7 +187,7 @@ func (f *flight) surplusNode(ctx context.Context) (*corev1.Node, error) {
 
 // keepBothIfLate returns a wait, until the surplus has been in the way for limit.
 func (f *flight) keepBothIfLate(why string, limit time.Duration) *wait {
-	if left := limit - time.Since(f.j.Status.SurplusSince.Time); left > 0 {
+	if left := time.Until(f.notAtOnce(f.j.Status.SurplusSince.Add(limit), min(limit, cloudPatience))); left > 0 {
 		f.runAgain(left)
 		return (&wait{reason: why}).patiently()
 	}

@@ -96,8 +96,8 @@ func (f *flight) terminating(ctx context.Context) (*wait, error) {
 		return w, err
 	}
 	if err != nil {
-		// Under TerminateFirst a first call that is refused has changed nothing.
-		if !f.surges() && providers.KindOf(err).Permanent() && f.drain.calls <= 1 && !f.drain.confirmed.IsZero() && f.callInDoubt() <= 0 {
+		// Under TerminateFirst nothing has changed as long as every call was refused.
+		if !f.surges() && providers.KindOf(err).Permanent() && !f.drain.sent && !f.drain.confirmed.IsZero() && f.callInDoubt() <= 0 {
 			f.note(v1.ReasonCloudRefused, err.Error())
 			f.enter(v1.StepRollingBack)
 			return nil, nil
@@ -155,6 +155,5 @@ func (f *flight) guardTermination(ctx context.Context, read *cloud.Read) (*wait,
 			return w, err
 		}
 	}
-	f.drain.calls++
 	return nil, nil
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -35,6 +36,12 @@ func (p *pass) choose(ctx context.Context) (err error) {
 		p.halt(v1.ReasonCloudRefused, "%s", strings.Join(s.blockers, "; "))
 		return nil
 	}
+	if name := p.inherited(s.nodes); name != "" {
+		p.selected = nil
+		p.waitFor("node %s, which a new machine has taken over, to lose the old one's marks", name)
+		p.runAgain(5 * time.Second)
+		return nil
+	}
 	if !p.initialChecksPass(s.nodes) {
 		return nil
 	}
@@ -58,6 +65,19 @@ func (p *pass) choose(ctx context.Context) (err error) {
 	p.selected = nil
 	p.queue = p.newQueue(chosen, s.members)
 	return nil
+}
+
+// inherited names a node from which a flight is about to lift every label, as chosen for
+// the machine before. Losing ours with them would pass for the node's replacement.
+func (p *pass) inherited(nodes []*corev1.Node) string {
+	for _, v := range p.Views() {
+		old := &v.Spec.Node
+		lifted := v.Status.Retired && v.Status.Step != v1.StepJoining
+		if !lifted && slices.ContainsFunc(nodes, func(n *corev1.Node) bool { return n.Name == old.Name && n.Status.NodeInfo.BootID != old.BootID }) {
+			return old.Name
+		}
+	}
+	return ""
 }
 
 // failedCheck is a health check that an old node does not pass.

@@ -123,7 +123,7 @@ func (p *pass) look(ctx context.Context, c *choice, canary bool) (sorted bool, e
 	case p.Start(p.request, p.settings, replace.Candidate{Node: node, Pods: pods, Read: read, Member: member.ID, Canary: canary}):
 		p.began(c)
 	default:
-		q.hold(c, "another request has just started it")
+		q.hold(c, "another request has started it, or may have launched it")
 	}
 	return true, nil
 }
