@@ -23,8 +23,8 @@ const version = "v1.0.0"
 // and all others from the module cache, so nothing is dialled.
 type outside struct {
 	*testing.T
-	env         []string
-	commit, bin string
+	env               []string
+	repo, commit, bin string
 }
 
 func publish(t *testing.T) *outside {
@@ -32,7 +32,7 @@ func publish(t *testing.T) *outside {
 	run(t, root, []string{"REPO=" + repo}, "sh", "-ec", `git ls-files -z --cached --others --exclude-standard | tar --null --ignore-failed-read -cT - | tar -xC "$REPO"`)
 	run(t, repo, nil, "sh", "-ec", "git init -q && git add -A && git -c user.name=test -c user.email=test@example.invalid commit -qm release")
 	cache := strings.TrimSpace(run(t, root, nil, "go", "env", "GOMODCACHE"))
-	return &outside{T: t, bin: bin, commit: strings.TrimSpace(run(t, repo, nil, "git", "rev-parse", "HEAD")), env: []string{
+	return &outside{T: t, repo: repo, bin: bin, commit: strings.TrimSpace(run(t, repo, nil, "git", "rev-parse", "HEAD")), env: []string{
 		"GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=url.file://" + repo + ".insteadOf", "GIT_CONFIG_VALUE_0=https://" + module, "GIT_ALLOW_PROTOCOL=file",
 		"GONOPROXY=" + module, "GOPROXY=file://" + filepath.Join(cache, "cache", "download"), "GOSUMDB=off", "GOFLAGS=-mod=mod",
 		"GOBIN=" + bin, "PATH=" + bin + string(os.PathListSeparator) + os.Getenv("PATH"),
@@ -98,7 +98,7 @@ func TestOutsideTheCheckout(t *testing.T) {
 
 	t.Run("Archive", func(t *testing.T) {
 		dist, name := t.TempDir(), "cyclekit-"+version+"-"+runtime.GOOS+"-"+runtime.GOARCH
-		run(t, root, nil, "make", "dist", "DIST="+dist, "VERSION="+version, "PLATFORMS="+runtime.GOOS+"/"+runtime.GOARCH)
+		run(t, o.repo, nil, "make", "dist", "DIST="+dist, "VERSION="+version, "PLATFORMS="+runtime.GOOS+"/"+runtime.GOARCH)
 		run(t, dist, nil, "shasum", "-a", "256", "-c", "SHA256SUMS")
 		run(t, dist, nil, "tar", "-xzf", name+".tar.gz")
 		run(t, filepath.Join(dist, name), nil, "kubectl", "kustomize", "examples/deploy/aws")
@@ -125,7 +125,11 @@ func TestOutsideTheCheckout(t *testing.T) {
 	})
 
 	for _, page := range pages(t) {
-		t.Run(filepath.Base(page), func(t *testing.T) { (&outside{t, o.env, o.commit, o.bin}).follow(page) })
+		t.Run(filepath.Base(page), func(t *testing.T) {
+			user := *o
+			user.T = t
+			user.follow(page)
+		})
 	}
 }
 
