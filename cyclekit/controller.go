@@ -49,7 +49,7 @@ func (c *controller) run(ctx context.Context) error {
 		stop()
 	}
 	if err = errors.Join(err, tasks.Wait()); ctx.Err() != nil {
-		return nil //nolint:nilerr // What a shutdown cuts short has not failed.
+		return nil // What a shutdown cuts short has not failed.
 	}
 	return err
 }

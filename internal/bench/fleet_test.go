@@ -40,10 +40,10 @@ func handsFree(r *rig.Rig, name, cloudGroup string) {
 	r.Must(r.Client.Create(r.Ctx, g))
 }
 
-func awaitNodeGroup(r *rig.Rig, name, what string, done func(v1.NodeGroupStatus) bool) (status v1.NodeGroupStatus) {
+func awaitNodeGroup(r *rig.Rig, what string, done func(v1.NodeGroupStatus) bool) (status v1.NodeGroupStatus) {
 	r.Until(what, func() bool {
 		g := &v1.NodeGroup{}
-		r.Must(r.Client.Get(r.Ctx, client.ObjectKey{Name: name}, g))
+		r.Must(r.Client.Get(r.Ctx, client.ObjectKey{Name: "workers"}, g))
 		status = g.Status
 		return done(status)
 	})
@@ -89,7 +89,7 @@ func BenchmarkFleetHealth(b *testing.B) {
 			Options: []cyclekit.Option{cyclekit.WithMeterProvider(sdkmetric.NewMeterProvider(sdkmetric.WithReader(reader)))},
 		})
 		handsFree(r, "workers", r.Group)
-		awaitNodeGroup(r, "workers", "the nodes to be counted", func(s v1.NodeGroupStatus) bool { return s.Nodes == nodes })
+		awaitNodeGroup(r, "the nodes to be counted", func(s v1.NodeGroupStatus) bool { return s.Nodes == nodes })
 		// Just after a scheduled read of the cloud, a minute is left before the next.
 		time.Sleep(2 * time.Second)
 		reads := r.Calls(cloudsim.GroupRead)
@@ -107,7 +107,7 @@ func BenchmarkFleetHealth(b *testing.B) {
 		for _, m := range machines[:sick] {
 			r.Must(r.Box.SetNodeCondition(r.Ctx, m.NodeName, deadlock, corev1.ConditionTrue))
 		}
-		awaitNodeGroup(r, "workers", "the outage to be seen", func(s v1.NodeGroupStatus) bool { return s.Unhealthy == sick })
+		awaitNodeGroup(r, "the outage to be seen", func(s v1.NodeGroupStatus) bool { return s.Unhealthy == sick })
 		time.Sleep(15 * time.Second)
 		end, _ := nodeGroupLoop(r)
 		byHeartbeats, byOutage, computations = calm-start, end-calm, healthComputations(r, reader)
@@ -150,8 +150,8 @@ func BenchmarkFleetRollout(b *testing.B) {
 			runs := 0
 			for ; b.Loop(); runs++ {
 				r.Cloud.Publish(r.Group, fmt.Sprint("image", runs))
-				r.Succeeds(awaitNodeGroup(r, "workers", "a request", func(s v1.NodeGroupStatus) bool { return s.ActiveRequest != "" }).ActiveRequest)
-				awaitNodeGroup(r, "workers", "the group to rest", func(s v1.NodeGroupStatus) bool { return s.ActiveRequest == "" && s.Outdated == 0 })
+				r.Succeeds(awaitNodeGroup(r, "a request", func(s v1.NodeGroupStatus) bool { return s.ActiveRequest != "" }).ActiveRequest)
+				awaitNodeGroup(r, "the group to rest", func(s v1.NodeGroupStatus) bool { return s.ActiveRequest == "" && s.Outdated == 0 })
 			}
 			reconciles, seconds := nodeGroupLoop(r)
 			writes, replaced := r.Check().WritesByKind, float64(runs*nodes)

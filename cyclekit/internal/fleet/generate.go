@@ -99,7 +99,7 @@ func (p *pass) create(ctx context.Context, r *v1.CycleNodeRequest, h *history, w
 // may have changed since they were generated.
 func (p *pass) limit(ctx context.Context) error {
 	if p.policy.invalid != nil {
-		return nil
+		return nil //nolint:nilerr // The status reports it, and a retry would not help.
 	}
 	var errs []error
 	for _, r := range p.all {
