@@ -25,8 +25,9 @@ import (
 )
 
 const (
-	// A node's worker spends most of its time waiting for the API server or the cloud.
-	nodeWorkers, requestWorkers = 128, 8
+	// A node has a worker only while it calls the API server or the cloud. More would
+	// mostly hold more lists of pods in memory at once.
+	nodeWorkers, requestWorkers = 32, 8
 	syncTimeout                 = 5 * time.Minute
 )
 

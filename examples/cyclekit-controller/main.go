@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+	"runtime/debug"
 	_ "time/tzdata" // NodeGroups name time zones, and the image may have none
 
 	"github.com/go-logr/logr"
@@ -35,6 +36,10 @@ func main() {
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "cyclekit-controller:", err)
 		os.Exit(2)
+	}
+	// The heap is mostly a cache that grows with the cluster, and Go's default would double it.
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(25)
 	}
 	logger := logr.FromSlogHandler(slog.NewJSONHandler(os.Stderr, nil))
 	log.SetLogger(logger)
