@@ -50,15 +50,18 @@ var mishaps = map[string]mishap{
 		s.start()
 	}},
 
-	"cloud denies":         {false, outage(true, cloudsim.Deny)},
-	"machine dies":         {false, onMachine(func(s *simulation, _ event, m cloudsim.Machine) { s.Cloud.Kill(m.ID) })},
-	"kubelet stops":        {false, onMachine(stopKubelet)},
-	"machines never join":  {false, badImage(sandbox.ImageBehavior{NeverJoins: true})},
-	"pods crash":           {false, badImage(sandbox.ImageBehavior{PodsCrash: true})},
-	"launches fail":        {false, failLaunches},
-	"autoscaler grows":     {true, func(s *simulation, e event) { s.Cloud.Grow(s.Group, 1+e.pick%2) }},
-	"autoscaler shrinks":   {false, onMachine(shrink)},
-	"pause":                {true, pause},
+	"cloud denies":        {false, outage(true, cloudsim.Deny)},
+	"machine dies":        {false, onMachine(func(s *simulation, _ event, m cloudsim.Machine) { s.Cloud.Kill(m.ID) })},
+	"kubelet stops":       {false, onMachine(stopKubelet)},
+	"machines never join": {false, badImage(sandbox.ImageBehavior{NeverJoins: true})},
+	"pods crash":          {false, badImage(sandbox.ImageBehavior{PodsCrash: true})},
+	"launches fail":       {false, failLaunches},
+	"autoscaler grows":    {true, func(s *simulation, e event) { s.Cloud.Grow(s.Group, 1+e.pick%2) }},
+	"autoscaler shrinks":  {false, onMachine(shrink)},
+	"pause":               {true, pause},
+	"width changes": {true, func(s *simulation, e event) {
+		s.patch(fmt.Sprintf(`{"spec":{"cycleSettings":{"concurrency":%d,"maxSurge":%d}}}`, 1+e.pick%2, 2+e.pick%3/2))
+	}},
 	"cancel":               {false, func(s *simulation, _ event) { s.patch(`{"spec":{"cancel":true}}`) }},
 	"delete":               {false, func(s *simulation, _ event) { s.Must(client.IgnoreNotFound(s.Client.Delete(s.Ctx, subjectKey()))) }},
 	"repair":               {false, onMachine(repair)},

@@ -44,7 +44,9 @@ func TestMutantsAreCaught(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			overlay := mutate(t, m.file, m.safeguard, m.without)
-			out, err := exec.CommandContext(t.Context(), "go", "test", "-overlay", overlay, "-count=1", "-failfast", "-run", m.run, ".").CombinedOutput()
+			test := exec.CommandContext(t.Context(), "go", "test", "-overlay", overlay, "-count=1", "-failfast", "-run", m.run, ".")
+			test.Env = append(os.Environ(), "CYCLEKIT_SEED=1", "CYCLEKIT_HISTORIES=100")
+			out, err := test.CombinedOutput()
 			complaint := regexp.MustCompile(m.says).Find(out)
 			if err == nil || complaint == nil {
 				t.Fatalf("%s did not fail with %q:\n%s", m.run, m.says, out)

@@ -205,3 +205,15 @@ func TestARepairKeepsItsLabelOnAnInheritedNode(t *testing.T) {
 		s.Expect(s.Cloud.Machines()[0].ID != rebuilt, "the repair has replaced nothing")
 	})
 }
+
+func TestALabelThatLandsAfterTheEndIsLifted(t *testing.T) {
+	perform(t, rig.Config{Nodes: 1}, func(s *stage) {
+		s.start()
+		s.pass(5 * time.Second)
+		s.intercept(first(10, "PATCH nodes", fate{delay: 3 * time.Second}))
+		s.Apply(subject)
+		s.pass(50 * time.Millisecond)
+		s.Edit(subject, rig.Cancel)
+		s.ends(cancelled(1))
+	})
+}

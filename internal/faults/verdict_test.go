@@ -86,13 +86,11 @@ func (s *simulation) excused(v sandbox.Violation) bool {
 	}
 	// An autoscaler that removes either machine of a surge is taken to have undone that
 	// surge, so the group can stay one machine larger for each.
-	actual, undisturbed := s.Cloud.Size(s.Group)
-	switch over := actual - undisturbed; {
-	case over < 0 || over > s.surgesUndone:
-		return false
-	case v.Invariant == sandbox.NoResidue:
-		return over > 0 && strings.Contains(v.Message, "has size")
-	case v.Invariant == sandbox.Width:
+	switch v.Invariant {
+	case sandbox.NoResidue:
+		actual, undisturbed := s.Cloud.Size(s.Group)
+		return strings.Contains(v.Message, "has size") && undisturbed < actual && actual <= undisturbed+s.surgesUndone
+	case sandbox.Width:
 		_, counts, _ := strings.Cut(v.Message, " made ")
 		var extra, limit int
 		_, err := fmt.Sscanf(counts, "%d extra machines; the limit is %d", &extra, &limit)

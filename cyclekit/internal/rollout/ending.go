@@ -164,6 +164,9 @@ func (p *pass) end(ctx context.Context, phase v1.Phase, message string) error {
 	p.queued.Delete(p.request.Name)
 	p.mu.Unlock()
 	p.Dismiss(p.uid)
+	if p.status.StartedAt != nil && p.status.ChosenAt == nil {
+		p.Requests.Wake(sweepKey) // a label that seemed to fail may have landed since the lift
+	}
 	if phase != v1.PhaseFailed {
 		message = ""
 	}

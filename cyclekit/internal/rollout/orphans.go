@@ -3,6 +3,7 @@ package rollout
 import (
 	"context"
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -39,6 +40,22 @@ func (r *Reconciler) healOrphans(name string, current types.UID) {
 		r.Dismiss(uid)
 		r.Requests.Wake(sweepKey)
 		r.wakeQueued()
+	}
+}
+
+// nodeLabelled notices a label that was given up on, and landed after its request's end.
+func (r *Reconciler) nodeLabelled(before, after *corev1.Node) {
+	if before == nil || after == nil {
+		return
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	late := slices.DeleteFunc(marks.Choosers(after), func(uid types.UID) bool { return slices.Contains(marks.Choosers(before), uid) })
+	for _, run := range r.runs {
+		late = slices.DeleteFunc(late, func(uid types.UID) bool { return uid == run.uid })
+	}
+	if len(late) > 0 {
+		r.Requests.WakeAfter(sweepKey, time.Second)
 	}
 }
 

@@ -7,12 +7,14 @@ package rollout
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"sync"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -49,7 +51,10 @@ type Reconciler struct {
 func New(ctx context.Context, engine *replace.Engine, tell func(notify.Notice)) (*Reconciler, error) {
 	r := &Reconciler{Engine: engine, notify: tell, runs: map[string]*run{}, queued: sets.New[string](), orphans: map[string]sets.Set[types.UID]{}}
 	r.Requests.Wake(sweepKey)
-	return r, cluster.Observe(ctx, r.Cluster, &v1.CycleNodeRequest{}, predicate.Funcs{UpdateFunc: matters}, r.requestChanged)
+	return r, errors.Join(
+		cluster.Observe(ctx, r.Cluster, &v1.CycleNodeRequest{}, predicate.Funcs{UpdateFunc: matters}, r.requestChanged),
+		cluster.Observe(ctx, r.Cluster, &corev1.Node{}, predicate.LabelChangedPredicate{}, r.nodeLabelled),
+	)
 }
 
 // matters leaves out the request's own reports of progress.
