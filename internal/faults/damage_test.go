@@ -109,22 +109,46 @@ func FuzzDamagedJournal(f *testing.F) {
 		restore(t, files[file%uint(len(files))], func(s *stage, _ fixture) {
 			j := &s.Journals()[0]
 			s.Change(j, func() { t.Log("damaged", damageField(s, j, field, value), "of", files[file%uint(len(files))]) })
-			s.start()
-			s.until("the request to end or to blame its journal", func() bool {
-				status := s.Request(subject).Status
-				return status.Phase.Ended() || strings.Contains(string(status.Message), "journal "+j.Name)
-			})
-			report, err := s.Box.Report(s.Ctx)
-			s.Must(err)
-			for _, v := range report.Violations {
-				s.Expect(v.Invariant != sandbox.Pods, "%s", v.Message)
-			}
+			s.survives(j)
 		})
 	})
 }
 
-// damageField sets a field of j to a JSON value, or drops it if the API server would not
-// take that value. It returns the field's path.
+func TestAJournalAtTheWrongStepCostsNoPod(t *testing.T) {
+	for _, file := range fixtureFiles(t) {
+		if !strings.HasSuffix(file, "-forward-Cycling-Draining.yaml") {
+			continue
+		}
+		for _, constant := range constants(t, "Step") {
+			step := strings.TrimPrefix(constant, "Step ")
+			t.Run(load(t, file).String()+"/"+step, func(t *testing.T) {
+				t.Parallel()
+				restore(t, file, func(s *stage, _ fixture) {
+					j := &s.Journals()[0]
+					s.Change(j, func() { j.Status.Step = v1.Step(step) })
+					s.survives(j)
+				})
+			})
+		}
+	}
+}
+
+// survives resumes from a damaged journal.
+func (s *stage) survives(j *v1.CycleNodeStatus) {
+	s.start()
+	s.until("the request to end or to blame its journal", func() bool {
+		status := s.Request(subject).Status
+		return status.Phase.Ended() || strings.Contains(string(status.Message), "journal "+j.Name)
+	})
+	report, err := s.Box.Report(s.Ctx)
+	s.Must(err)
+	for _, v := range report.Violations {
+		s.Expect(v.Invariant != sandbox.Pods, "%s", v.Message)
+	}
+}
+
+// damageField sets a field of j to a string or JSON value, or drops it if that is empty
+// or of the wrong type. It returns the field's path.
 func damageField(s *stage, j *v1.CycleNodeStatus, field uint, value string) string {
 	type place struct {
 		in        map[string]any
@@ -154,7 +178,10 @@ func damageField(s *stage, j *v1.CycleNodeStatus, field uint, value string) stri
 		}
 		return json.Unmarshal(data, j)
 	}
-	if at.in[at.key] = json.RawMessage(value); value == "" || decode() != nil {
+	if at.in[at.key] = value; json.Valid([]byte(value)) {
+		at.in[at.key] = json.RawMessage(value)
+	}
+	if value == "" || decode() != nil {
 		delete(at.in, at.key)
 		s.Must(decode())
 	}

@@ -97,7 +97,7 @@ func TestStoredObjectsAreResumed(t *testing.T) {
 				// Starting afresh could end just as well, but would launch another machine.
 				launched := 0
 				for _, c := range s.Cloud.Calls() {
-					if c.Name == "LaunchInstances" || strings.HasSuffix(c.Name, ".createInstances") {
+					if launches(c) {
 						launched++
 					}
 				}

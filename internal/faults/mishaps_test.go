@@ -143,9 +143,21 @@ func shrink(s *simulation, _ event, m cloudsim.Machine) {
 	surging := slices.ContainsFunc(s.Journals(), func(j v1.CycleNodeStatus) bool {
 		return j.Spec.Strategy == v1.StrategySurge && (j.Spec.Node.Name == m.NodeName || !slices.Contains(s.Originals(), m))
 	})
-	if s.Cloud.Remove(m.ID) && surging {
-		s.surgesUndone++
+	if !s.Cloud.Remove(m.ID) {
+		return
 	}
+	// A surge can also begin for it while reads, which are up to 11 s apart, still show it.
+	removed := time.Now()
+	s.after(s.timing.ReadLag+11*time.Second, func() {
+		if surging || s.surges() && slices.ContainsFunc(s.Cloud.Calls(), func(c cloudsim.Call) bool { return launches(c) && !c.At.Before(removed) }) {
+			s.surgesUndone++
+		}
+	})
+}
+
+// launches reports whether a call does nothing but add a machine.
+func launches(c cloudsim.Call) bool {
+	return c.Name == "CreateMember" || c.Name == "LaunchInstances" || c.Name == "instanceGroupManagers.createInstances"
 }
 
 func pause(s *simulation, e event) {

@@ -177,6 +177,10 @@ func (f *flight) step(read *cloud.Read, drained string) providers.Step {
 
 // call saves an intent and then has the provider carry it out.
 func (f *flight) call(ctx context.Context, turn cloud.Turn, read *cloud.Read, step providers.Step, intent string, q question) (*wait, error) {
+	// Whichever step asks, no call that can end the old machine goes unguarded.
+	if step.Goal == providers.Retire || step.Goal == providers.Replace {
+		q.guard = f.guardTermination
+	}
 	if q.guard != nil {
 		if w, err := q.guard(ctx, read); w != nil || err != nil {
 			return w, err

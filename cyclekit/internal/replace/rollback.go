@@ -33,7 +33,7 @@ func (f *flight) rollingBack(ctx context.Context) (*wait, error) {
 		if w := f.waitOutDoubt(); w != nil {
 			return w, nil
 		}
-		if w, err := f.askWithSurplus(ctx, nil); w != nil || err != nil || status.Step != v1.StepRollingBack {
+		if w, err := f.askWithSurplus(ctx); w != nil || err != nil || status.Step != v1.StepRollingBack {
 			return w, err
 		}
 	}
@@ -90,10 +90,10 @@ func (f *flight) waitOutDoubt() *wait {
 
 // askWithSurplus asks the provider, and drains the machine that it wants drained.
 // It may move the flight on to keeping both machines.
-func (f *flight) askWithSurplus(ctx context.Context, guard func(context.Context, *cloud.Read) (*wait, error)) (*wait, error) {
+func (f *flight) askWithSurplus(ctx context.Context) (*wait, error) {
 	status, step := &f.j.Status, f.j.Status.Step
 	for {
-		q := question{guard: guard}
+		var q question
 		if status.Surplus != nil {
 			if w, err := f.drainSurplus(ctx); w != nil || err != nil || status.Step != step {
 				return w, err

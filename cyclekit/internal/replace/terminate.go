@@ -91,7 +91,7 @@ func (v View) Halts() bool {
 
 func (f *flight) terminating(ctx context.Context) (*wait, error) {
 	status := &f.j.Status
-	w, err := f.askWithSurplus(ctx, f.guardTermination)
+	w, err := f.askWithSurplus(ctx)
 	if status.Step != v1.StepTerminating {
 		return w, err
 	}
