@@ -1,6 +1,6 @@
 # Each target installs the pinned tools that it needs, under TOOLS.
 TOOLS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/cyclekit
-CONDA ?= $(firstword $(foreach c,micromamba mamba conda,$(shell command -v $(c))))
+CONDA := $(firstword $(foreach c,micromamba mamba conda,$(shell command -v $(c))))
 
 CLUSTER_PACKAGES := etcd=3.4.16 kubernetes-server=1.34.3 kubernetes-client=1.34.3
 MOTO_PACKAGES := moto=5.1.22 flask flask-cors

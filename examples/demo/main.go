@@ -54,20 +54,26 @@ func main() {
 	default:
 		err = run(ctx, o, story)
 	}
-	if err != nil && ctx.Err() != nil {
-		err = errors.New("interrupted")
-	}
 	stop()
 	if err != nil {
-		for line := range strings.Lines(err.Error()) {
-			fmt.Fprintln(os.Stderr, "demo:", progress.Clean(strings.TrimSpace(line)))
-		}
+		complain(err)
 		os.Exit(1)
 	}
 }
 
+func complain(err error) {
+	for line := range strings.Lines(err.Error()) {
+		fmt.Fprintln(os.Stderr, "demo:", progress.Clean(strings.TrimSpace(line)))
+	}
+}
+
+var errInterrupted = errors.New("interrupted")
+
 func run(ctx context.Context, o options, story scenario) (err error) {
 	s, err := newStage(ctx, o.provider)
+	if err != nil && ctx.Err() != nil {
+		return errInterrupted
+	}
 	if err != nil {
 		return err
 	}
@@ -79,10 +85,13 @@ func run(ctx context.Context, o options, story scenario) (err error) {
 	}
 	outcome := story(ctx, s)
 	if ctx.Err() != nil {
-		return outcome
+		return errInterrupted
 	}
 	outcome = errors.Join(outcome, s.summarise(ctx))
 	if o.keep {
+		if outcome != nil {
+			complain(outcome)
+		}
 		fmt.Printf("\nThe cluster and the controller stay up until Ctrl-C.\n  export KUBECONFIG=%s\n", s.kubeconfig)
 		<-ctx.Done()
 	}

@@ -88,7 +88,7 @@ func launch(t testing.TB) string {
 	}
 
 	var output bytes.Buffer
-	cmd := exec.Command(path, "--host", address.IP.String(), "--port", strconv.Itoa(address.Port))
+	cmd := exec.CommandContext(context.WithoutCancel(t.Context()), path, "--host", address.IP.String(), "--port", strconv.Itoa(address.Port))
 	cmd.Env = append(os.Environ(), "MOTO_EC2_LOAD_DEFAULT_AMIS=false", "AWS_EC2_METADATA_DISABLED=true")
 	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = &output, &output, time.Second
 	if err := cmd.Start(); err != nil {
@@ -105,7 +105,7 @@ func launch(t testing.TB) string {
 	})
 
 	for deadline := time.After(startTimeout); ; {
-		if conn, err := net.Dial("tcp", address.String()); err == nil {
+		if conn, err := new(net.Dialer).DialContext(t.Context(), "tcp", address.String()); err == nil {
 			_ = conn.Close()
 			return address.String()
 		}

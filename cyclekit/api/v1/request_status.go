@@ -53,6 +53,8 @@ const (
 	// ReasonCloudRefused means that the cloud denied a call, or that a setting of
 	// the group rules the cycle out.
 	ReasonCloudRefused Reason = "CloudRefused"
+	// ReasonClusterRefused means that the API server kept refusing a call.
+	ReasonClusterRefused Reason = "ClusterRefused"
 	// ReasonInitialChecksFailed means that a health check failed on an old node.
 	ReasonInitialChecksFailed Reason = "InitialChecksFailed"
 	// ReasonReplacementFailed means that a new node did not become or stay usable.
@@ -169,9 +171,12 @@ type Progress struct {
 	// Total is how many nodes were chosen.
 	// +optional
 	Total int32 `json:"total"`
-	// Done is how many of them are gone.
+	// Done is how many of them are gone or skipped.
 	// +optional
 	Done int32 `json:"done"`
+	// Skipped is how many no longer matched the spec when their turn came.
+	// +optional
+	Skipped int32 `json:"skipped,omitempty"`
 	// InFlight is how many are being replaced or rolled back.
 	// +optional
 	InFlight int32 `json:"inFlight"`

@@ -67,7 +67,7 @@ func (c *Cluster) source(empty client.ObjectList, scope client.ListOption) tools
 		WatchFuncWithContext: func(ctx context.Context, raw metav1.ListOptions) (watch.Interface, error) {
 			events, err := c.Live.Watch(ctx, empty.DeepCopyObject().(client.ObjectList), options(raw), scope)
 			if err != nil && ctx.Err() != nil {
-				return watch.NewEmptyWatch(), nil // or every short drain would log an error
+				return watch.NewEmptyWatch(), nil //nolint:nilerr // Or every short drain would log an error.
 			}
 			return events, err
 		},

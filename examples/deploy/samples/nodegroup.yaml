@@ -1,4 +1,5 @@
-# Replaces outdated nodes on weekend nights, and broken ones at any time.
+# Counts outdated and broken nodes. With Cycle in place of Report, it replaces the
+# outdated ones on weekend nights, and the broken ones at any time.
 apiVersion: cyclekit.dev/v1
 kind: NodeGroup
 metadata:
@@ -8,9 +9,9 @@ spec:
   cycleSettings:
     concurrency: 10%
   automation:
-    outdated: Cycle
+    outdated: Report
     maxNodeAge: 720h
     windows:
       - {days: [Sat, Sun], start: "22:00", end: "04:00", timeZone: Europe/Berlin}
-    unhealthy: Cycle
+    unhealthy: Report
     maxUnhealthy: 20%

@@ -1055,12 +1055,17 @@ spec:
                     format: int32
                     type: integer
                   done:
-                    description: Done is how many of them are gone.
+                    description: Done is how many of them are gone or skipped.
                     format: int32
                     type: integer
                   inFlight:
                     description: InFlight is how many are being replaced or rolled
                       back.
+                    format: int32
+                    type: integer
+                  skipped:
+                    description: Skipped is how many no longer matched the spec when
+                      their turn came.
                     format: int32
                     type: integer
                   total:
