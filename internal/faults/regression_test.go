@@ -6,7 +6,9 @@ import (
 	"time"
 
 	v1 "github.com/cyclekit/kit/cyclekit/api/v1"
+	"github.com/cyclekit/kit/cyclekit/sandbox"
 	"github.com/cyclekit/kit/internal/rig"
+	"github.com/cyclekit/kit/providers/aws/awssim"
 	"github.com/cyclekit/kit/providers/cloudsim"
 )
 
@@ -14,10 +16,9 @@ import (
 
 var (
 	succeeded = ending{Phase: v1.PhaseSuccessful}
+	cancelled = ending{v1.PhaseCancelled, v1.ReasonCancelled, 1}
 	lingering = settings(func(c *v1.CycleSettings) { c.LoadBalancerGrace = "1m" })
 )
-
-func cancelled(kept int) ending { return ending{v1.PhaseCancelled, v1.ReasonCancelled, kept} }
 
 // first gives the first n calls of a name a fate.
 func first(n int, name string, f fate) func(call) fate {
@@ -66,7 +67,7 @@ func TestALateJournalLaunchesNothing(t *testing.T) {
 		s.Apply(subject)
 		s.pass(50 * time.Millisecond)
 		s.Edit(subject, rig.Cancel)
-		s.ends(cancelled(1))
+		s.ends(cancelled)
 	})
 }
 
@@ -78,7 +79,7 @@ func TestARollbackRemovesANodeThatTheCacheHasMissed(t *testing.T) {
 		s.Edit(subject, rig.Cancel)
 		s.pass(time.Second)
 		s.stall(5 * time.Minute)
-		s.ends(cancelled(1))
+		s.ends(cancelled)
 	})
 }
 
@@ -115,8 +116,8 @@ func TestHoursOfDowntimeAreNoReasonToGiveUp(t *testing.T) {
 		want   ending
 	}{
 		"Terminating":     {"TerminateInstanceInAutoScalingGroup", false, succeeded},
-		"RollingBack":     {"ExitStandby", true, cancelled(1)},
-		"DrainingSurplus": {"POST pods/eviction", true, cancelled(1)},
+		"RollingBack":     {"ExitStandby", true, cancelled},
+		"DrainingSurplus": {"POST pods/eviction", true, cancelled},
 	} {
 		t.Run(name, func(t *testing.T) {
 			perform(t, rig.Config{Cloud: rig.AWSStandby, Nodes: 1}, func(s *stage) {
@@ -188,7 +189,7 @@ func TestARepairLeavesAnUnclaimedReplacementToItsRollout(t *testing.T) {
 		s.Edit(subject, rig.Cancel)
 		s.pass(20 * time.Second)
 		s.repairNewest(lingering)
-		s.ends(cancelled(1))
+		s.ends(cancelled)
 	})
 }
 
@@ -214,6 +215,38 @@ func TestALabelThatLandsAfterTheEndIsLifted(t *testing.T) {
 		s.Apply(subject)
 		s.pass(50 * time.Millisecond)
 		s.Edit(subject, rig.Cancel)
-		s.ends(cancelled(1))
+		s.ends(cancelled)
+	})
+}
+
+func TestOneMachineDoesNotReplaceTwoNodes(t *testing.T) {
+	timing := cloudsim.Timing{Boot: 5 * time.Second, Transition: time.Second, ReadLag: time.Second}
+	perform(t, rig.Config{Cloud: rig.AWSStandby, Nodes: 2, Timing: timing}, func(s *stage) {
+		s.start()
+		s.Apply(subject, rig.Concurrency(2))
+		s.Until("both launches", func() bool { return len(s.Cloud.Machines()) == 4 })
+		s.Cloud.Remove(s.Cloud.Machines()[3].ID) // before any read has shown it
+		s.finish()
+		s.Succeeds(subject)
+		report, err := s.Box.Report(s.Ctx)
+		s.Must(err)
+		for _, v := range report.Violations {
+			// The scale-in counts as undoing that surge, so the group ends one larger.
+			s.Expect(v.Invariant != sandbox.Capacity && v.Invariant != sandbox.Pods, "%s", v.Message)
+		}
+	})
+}
+
+func TestARefusedLaunchKeepsItsTokenWhileAnotherIsOnItsWay(t *testing.T) {
+	perform(t, rig.Config{Cloud: rig.AWSLaunch, Nodes: 1}, func(s *stage) {
+		aws := s.Cloud.(*awssim.Cloud)
+		s.intercept(first(1, "LaunchInstances", fate{fault: cloudsim.LoseReply, crash: true, delay: 8 * time.Second}))
+		s.start()
+		s.Apply(subject)
+		s.until("the launch", func() bool { return s.Calls(cloudsim.Mutation) == 1 })
+		aws.SetLimits(s.Group, 0, 1)
+		s.until("its repeat", func() bool { return s.Calls(cloudsim.Mutation) == 2 })
+		aws.SetLimits(s.Group, 0, 5)
+		s.ends(succeeded)
 	})
 }

@@ -26,7 +26,7 @@ func (s *simulation) judge(requests []v1.CycleNodeRequest) {
 			s.Expect(status.Phase == v1.PhaseSuccessful, "nothing stood in its way, but request %s ended %s: %s", request.Name, status.Phase, status.Message)
 		}
 		// This reason turns some of the sandbox's checks off, so it must not come lightly.
-		s.Expect(!incomplete(request) || s.mayKeepBoth(status), "request %s gave up: %s", request.Name, status.Message)
+		s.Expect(!incomplete(request) || s.mayKeepBoth(status) || s.mayBeUnclear(status), "request %s gave up: %s", request.Name, status.Message)
 	}
 	if harmless {
 		s.Expect(len(s.Originals()) == 0, "%d of the first machines are left", len(s.Originals()))
@@ -64,6 +64,13 @@ func incomplete(r v1.CycleNodeRequest) bool { return r.Status.Reason == v1.Reaso
 func (s *simulation) mayKeepBoth(status v1.CycleNodeRequestStatus) bool {
 	return s.had("pods crash", "kubelet stops", "repair", "machine dies", "autoscaler shrinks") &&
 		!slices.ContainsFunc(status.Leftovers, func(m v1.Message) bool { return !strings.Contains(string(m), "both are left in service") })
+}
+
+// mayBeUnclear allows AWS to keep every machine in a rollback, if the autoscaler removed
+// a replacement before a read had shown it.
+func (s *simulation) mayBeUnclear(status v1.CycleNodeRequestStatus) bool {
+	return len(status.Leftovers) <= s.surgesUndone &&
+		!slices.ContainsFunc(status.Leftovers, func(m v1.Message) bool { return !strings.Contains(string(m), "cannot tell which instance") })
 }
 
 func (s *simulation) had(kinds ...string) bool {

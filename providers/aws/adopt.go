@@ -52,6 +52,16 @@ func (m move) adopt(id *string) {
 	}
 }
 
+// placeTaken reports whether a scale-in has removed our place before we saw an instance
+// in it: the group has long been full, and has none to spare.
+func (m move) placeTaken() bool {
+	if m.Goal != providers.Surge || !m.isOwed(m.Old.ID, m.Record) || len(m.Candidates) > 0 || shortfall(m.Group) > 0 {
+		delete(m.Record.Since, "full group")
+		return false
+	}
+	return m.waited("full group") > launchPatience
+}
+
 // isOwed reports whether this read shows the place that a replacement waits for.
 func (m move) isOwed(old string, r record) bool {
 	return r.Vacant && r.Lowering == nil && (r.Parked || r.Mechanism == byLaunch || !counts(m.Group.Members[old]))

@@ -71,6 +71,15 @@ func (m move) launch(ctx context.Context) (providers.Result, error) {
 	if providers.KindOf(err) != providers.NoCapacity && !invalid {
 		return result, err
 	}
+	// A refusal does not use the token up, so an earlier attempt that is still on its way
+	// could yet launch. Repeat it until that one has expired.
+	intent := r.Token.intent()
+	if call := m.Calls[intent]; invalid && call.MayHaveLanded() && m.waited(intent) < 2*turn.Lag {
+		call.Quiet = time.Now().UTC().Add(relaunchPause)
+		m.Calls[intent] = call
+		return m.Wait("%v", err)
+	}
+	delete(r.Since, intent)
 	// Had any attempt with this token launched something, that would be the answer.
 	clear(m.Calls)
 	r.Token, r.LaunchError, r.RetryAt = nil, err.Error(), time.Now().UTC().Add(relaunchPause)

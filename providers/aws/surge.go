@@ -117,6 +117,10 @@ func (m move) awaitReplacement(ctx context.Context) (providers.Result, error) {
 	if r.Vacant {
 		m.adopt(&r.New)
 	}
+	if m.placeTaken() {
+		r.Vacant, r.Released = false, true
+		return m.Wait("a scale-in has taken the replacement's place")
+	}
 	member, listed := m.Group.Members[r.New]
 	switch {
 	case r.New == "":

@@ -2,6 +2,7 @@ package replace
 
 import (
 	"cmp"
+	"context"
 	"slices"
 	"sync"
 	"time"
@@ -102,6 +103,12 @@ func (f *flight) candidates(read *cloud.Read, peers []providers.Peer) []string {
 		}
 		taken.Insert(r.MachineID)
 	}
+	if f.poll.goal == providers.Surge {
+		// One machine must not stand in for two nodes.
+		f.e.mu.Lock()
+		taken.Insert(f.spent...)
+		f.e.mu.Unlock()
+	}
 	var joining, ready []string
 	for _, a := range f.e.ages.of(f.e.Cluster, read) {
 		if since := f.j.Spec.NewSince; since != nil && !a.created.IsZero() && a.created.Before(since.Time) {
@@ -120,6 +127,25 @@ func (f *flight) candidates(read *cloud.Read, peers []providers.Peer) []string {
 		}
 	}
 	return append(joining, ready...)
+}
+
+// overdue reports whether a surge has no machine yet, long after its call.
+func overdue(j *v1.CycleNodeStatus) bool {
+	s := &j.Status
+	return s.Step == v1.StepSurging && s.Replacement == nil && s.Intent != nil && time.Now().After(s.Intent.Expires.Time)
+}
+
+// saveSpent stores the machines that an overdue surge must not claim after a restart
+// either. Any other surge is about to find its own, and is spared the write.
+func (f *flight) saveSpent(ctx context.Context) error {
+	f.e.mu.Lock()
+	unsaved := slices.DeleteFunc(slices.Clone(f.spent), func(id string) bool { return slices.Contains(f.j.Spec.NotNew, id) })
+	f.e.mu.Unlock()
+	if len(unsaved) == 0 || !overdue(f.j) {
+		return nil
+	}
+	f.j.Spec.NotNew = append(f.j.Spec.NotNew, unsaved...)
+	return f.save(ctx)
 }
 
 // mayBeClaimed reports whether a node could be the replacement of another request's

@@ -33,7 +33,7 @@ func (f *flight) prepare(ctx context.Context) (bool, error) {
 	f.e.mu.Unlock()
 	if unreadable {
 		f.e.Requests.Wake(f.j.Spec.RequestName)
-		return false, nil
+		return false, nil //nolint:nilerr // Its request reports that, and no retry would help.
 	}
 	if heir != nil {
 		if err := f.passTo(ctx, heir); err != nil {
@@ -116,7 +116,7 @@ func (f *flight) reload(ctx context.Context) error {
 		unreadable = cmp.Or(journal.Check(j), f.shelved)
 	case unreadable != nil || f.j.Status.Step == v1.StepFinished && journal.Stored(f.j) && len(f.j.Finalizers) == 0:
 		f.depart()
-		return nil
+		return nil //nolint:nilerr // The unreadable journal has been removed.
 	case !journal.Stored(f.stored):
 		f.j = f.stored.DeepCopy()
 	default:
@@ -243,6 +243,13 @@ func (f *flight) depart() {
 	f.e.mu.Lock()
 	delete(f.e.flights, f.name)
 	heir := f.heir
+	if r := f.j.Status.Replacement; r != nil && f.j.Status.Retired {
+		for _, peer := range f.e.flights {
+			if peer.spent = append(peer.spent, r.MachineID); overdue(peer.view.CycleNodeStatus) {
+				peer.wakeUp()
+			}
+		}
+	}
 	f.e.mu.Unlock()
 	f.e.Requests.Wake(f.j.Spec.RequestName)
 	if heir != nil {

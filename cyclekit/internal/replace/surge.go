@@ -46,6 +46,9 @@ func (f *flight) oldGone() {
 }
 
 func (f *flight) surging(ctx context.Context) (*wait, error) {
+	if err := f.saveSpent(ctx); err != nil {
+		return nil, err
+	}
 	w, movedOn, err := f.askSurge(ctx, false)
 	if movedOn || err != nil {
 		return nil, err
