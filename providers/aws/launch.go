@@ -4,6 +4,8 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -74,12 +76,14 @@ func (m move) launch(ctx context.Context) (providers.Result, error) {
 	// A refusal does not use the token up, so an earlier attempt that is still on its way
 	// could yet launch. Repeat it until that one has expired.
 	intent := r.Token.intent()
-	if call := m.Calls[intent]; invalid && call.MayHaveLanded() && m.waited(intent) < 2*turn.Lag {
+	call := m.Calls[intent]
+	call.Open-- // what is left is the attempts with no answer, and each new one starts the wait afresh
+	if invalid && call.MayHaveLanded() && m.waited(fmt.Sprint(intent, " ", call.Open)) < 2*turn.Lag {
 		call.Quiet = time.Now().UTC().Add(relaunchPause)
 		m.Calls[intent] = call
 		return m.Wait("%v", err)
 	}
-	delete(r.Since, intent)
+	maps.DeleteFunc(r.Since, func(what string, _ time.Time) bool { return strings.HasPrefix(what, intent) })
 	// Had any attempt with this token launched something, that would be the answer.
 	clear(m.Calls)
 	r.Token, r.LaunchError, r.RetryAt = nil, err.Error(), time.Now().UTC().Add(relaunchPause)
