@@ -3,7 +3,6 @@ package providers_test
 import (
 	"context"
 	"fmt"
-	"log"
 
 	"github.com/cyclekit/kit/providers"
 	"github.com/cyclekit/kit/providers/cloudsim"
@@ -24,14 +23,14 @@ func Example() {
 			var err error
 			if result.Next != providers.Call {
 				if step.Group, err = cloud.ReadGroup(ctx, name); err != nil {
-					log.Fatal(err)
+					panic(err)
 				}
 			}
 			if step.Old.ID == "" {
 				step.Old = step.Group.Members["workers-0001"]
 			}
 			if result, err = cloud.Step(ctx, step); err != nil {
-				log.Fatal(err)
+				panic(err)
 			}
 			step.State, step.Intent = result.State, result.Intent
 			fmt.Println(step.Goal, result.Next, "at size", step.Group.Size)

@@ -3,7 +3,6 @@ package sandbox_test
 import (
 	"context"
 	"fmt"
-	"log"
 
 	"github.com/cyclekit/kit/cyclekit/sandbox"
 	"github.com/cyclekit/kit/providers/cloudsim"
@@ -18,23 +17,23 @@ func Example() {
 
 	box, err := sandbox.Start(ctx, cloud, sandbox.InMemory())
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	if err := box.Deploy(ctx, sandbox.Workload{Name: "web", Replicas: 6, MaxUnavailable: "1"}); err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 
 	// Run a manager on box.ControllerConfig() here, and create a request.
 
 	report, err := box.Report(ctx)
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	fmt.Println("violations:", len(report.Violations))
 	fmt.Println("fewest nodes:", report.LowestSchedulable)
 	fmt.Println("fewest pods:", report.LowestReady["default/web"])
 	if err := box.Stop(); err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	// Output:
 	// violations: 0

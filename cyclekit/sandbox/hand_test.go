@@ -2,7 +2,6 @@ package sandbox_test
 
 import (
 	"context"
-	"encoding/json"
 	"slices"
 	"strings"
 	"sync"
@@ -256,7 +255,7 @@ func (h *hand) move(node string, goal providers.Goal) (replacement string) {
 		result, err := h.cloud.Step(h.ctx, step)
 		h.must(err)
 		if len(result.State) > 0 {
-			h.moves[node] = json.RawMessage(result.State)
+			h.moves[node] = result.State
 		}
 		nodeOf := func(member string) string {
 			return strings.TrimPrefix(step.Group.Members[member].ProviderID, "fake://")

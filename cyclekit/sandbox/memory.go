@@ -61,7 +61,7 @@ func (p *loopbackPort) kubeconfig(wrap func(http.RoundTripper) http.RoundTripper
 		return nil, errStopped
 	}
 	if p.http == nil {
-		listener, err := net.Listen("tcp", "127.0.0.1:0")
+		listener, err := new(net.ListenConfig).Listen(context.Background(), "tcp", "127.0.0.1:0")
 		if err != nil {
 			return nil, fmt.Errorf("serving the sandbox: %w", err)
 		}

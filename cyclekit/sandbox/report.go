@@ -12,23 +12,23 @@ import (
 type Invariant string
 
 const (
-	// Capacity: under Surge, no Ready node is cordoned or terminated before a new
+	// Capacity means that under Surge, no Ready node is cordoned or terminated before a new
 	// one is Ready and schedulable, and no running machine's Node is deleted.
 	Capacity Invariant = checker.Capacity
-	// Pods: pods leave by eviction, and no machine is terminated with movable pods
+	// Pods means that pods leave by eviction, and no machine is terminated with movable pods
 	// on it, unless a setting or the repair of a node that is not Ready allows it.
 	Pods Invariant = checker.Pods
-	// Width: cordoned nodes stay within concurrency, and extra machines within
+	// Width means that cordoned nodes stay within concurrency, and extra machines within
 	// maxSurge. A repair has its own, beside a rollout's.
 	Width Invariant = checker.Width
-	// NoResidue: a group on which no request is at work has its own size and none
+	// NoResidue means that a group on which no request is at work has its own size and none
 	// of the controller's marks or journals, and others' marks are never lifted.
 	// Once a request has ended with CleanupIncomplete, its groups' sizes and extra
 	// machines are no longer checked.
 	NoResidue Invariant = checker.NoResidue
-	// OneOwner: one rollout holds a group at a time, and only holders cordon.
+	// OneOwner means that one rollout holds a group at a time, and only holders cordon.
 	OneOwner Invariant = checker.OneOwner
-	// TrueEnding: Successful means that every chosen machine is gone, Failed has a
+	// TrueEnding means that Successful has every chosen machine gone, Failed has a
 	// message, and an end phase never changes.
 	TrueEnding Invariant = checker.TrueEnding
 )

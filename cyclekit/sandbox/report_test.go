@@ -192,7 +192,7 @@ var histories = map[string]history{
 	}},
 }
 
-func (h *hand) journal(r *v1.CycleNodeRequest, node string) *v1.CycleNodeStatus {
+func (h *hand) journal(r *v1.CycleNodeRequest, node string) {
 	j := &v1.CycleNodeStatus{
 		ObjectMeta: named(node),
 		Spec: v1.CycleNodeStatusSpec{
@@ -201,7 +201,6 @@ func (h *hand) journal(r *v1.CycleNodeRequest, node string) *v1.CycleNodeStatus 
 		Status: v1.CycleNodeStatusStatus{Step: v1.StepSurging, Since: metav1.NowMicro()},
 	}
 	h.must(h.c.Create(h.ctx, j))
-	return j
 }
 
 // check plays a history, and compares the violations that are new with its own.

@@ -33,6 +33,14 @@ func timed(r *rig.Rig, name string, spec ...rig.Spec) time.Duration {
 	return time.Since(began)
 }
 
+// atMost reports a count or a size. Unlike a time, it has to meet its goal on any machine.
+func atMost(b *testing.B, goal, value float64, unit string) {
+	b.ReportMetric(value, unit)
+	if value > goal {
+		b.Errorf("%.2f %s is above the goal of %g", value, unit, goal)
+	}
+}
+
 func BenchmarkCycle(b *testing.B) {
 	const boot, podStart, podStop = 5 * time.Second, time.Second, time.Second
 	for _, c := range []struct {
@@ -59,9 +67,9 @@ func BenchmarkCycle(b *testing.B) {
 			report, replaced := r.Check(), float64(runs*nodes)
 			floor := time.Duration((c.nodes+c.concurrency-1)/c.concurrency) * (boot + podStart + podStop)
 			b.ReportMetric(elapsed.Seconds()/floor.Seconds()/float64(runs), "x-floor")
-			b.ReportMetric(report.MovesPerPod/float64(runs), "moves/pod")
-			b.ReportMetric(float64(len(r.Cloud.Calls()))/replaced, "calls/node")
-			b.ReportMetric(float64(report.Writes)/replaced, "writes/node")
+			atMost(b, 1.05, report.MovesPerPod/float64(runs), "moves/pod")
+			atMost(b, 6, float64(len(r.Cloud.Calls()))/replaced, "calls/node")
+			atMost(b, 20, float64(report.Writes)/replaced, "writes/node")
 		})
 	}
 }

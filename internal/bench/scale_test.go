@@ -61,7 +61,7 @@ func BenchmarkPlan(b *testing.B) {
 	}
 	b.ReportMetric(planning.Seconds()/listing.Seconds(), "x-list")
 	b.ReportMetric(planning.Seconds()/float64(runs), "s/plan")
-	b.ReportMetric(float64(size)/1024, "KiB/request")
+	atMost(b, 32, float64(size)/1024, "KiB/request")
 }
 
 func sizeOf(r *rig.Rig, request *v1.CycleNodeRequest) int {
@@ -103,9 +103,9 @@ func BenchmarkScale(b *testing.B) {
 			r.Must(cmd.Wait())
 			report, replaced := r.Check(), float64(runs*nodes)
 			b.ReportMetric((cmd.ProcessState.UserTime()+cmd.ProcessState.SystemTime()).Seconds()*1000/replaced, "cpu-ms/node")
-			b.ReportMetric(float64(report.Writes-report.EvictionWrites)/replaced, "writes/node")
-			b.ReportMetric(float64(len(r.Cloud.Calls()))/replaced, "calls/node")
-			b.ReportMetric(float64(largest)/1024, "KiB/request")
+			atMost(b, 17, float64(report.Writes-report.EvictionWrites)/replaced, "writes/node")
+			atMost(b, 6, float64(len(r.Cloud.Calls()))/replaced, "calls/node")
+			atMost(b, 32, float64(largest)/1024, "KiB/request")
 		})
 	}
 }

@@ -153,3 +153,18 @@ func TestNotifierHearsOfStartBlockAndEndButDelaysNothing(t *testing.T) {
 		t.Errorf("it heard %v, and the cycles took %v", heard, durations)
 	}
 }
+
+func TestSoakThatRanOutDuringARestartStillNeedsItsChecks(t *testing.T) {
+	e := newEndpoint(t)
+	rig.Virtual(t, rig.Config{}, func(r *rig.Rig) {
+		r.Apply("all", e.health, canary(1))
+		r.AwaitStep("all", v1.StepSoaking)
+		time.Sleep(10 * time.Second)
+		r.Controller.Crash()
+		e.fail("/health", true)
+		time.Sleep(11 * time.Minute)
+		r.Start(nil)
+		r.Ends("all", v1.PhaseFailed, v1.ReasonCanaryFailed, "health check 1")
+		untouched(r, 3)
+	})
+}

@@ -72,7 +72,8 @@ func TestSelectorIsCheckedAgainForEachNode(t *testing.T) {
 		})
 		r.AwaitStep("some", v1.StepSurging)
 		r.Change(&nodes[2], func() { delete(nodes[2].Labels, "tier") })
-		r.Succeeds("some")
+		status := r.Ends("some", v1.PhaseSuccessful, "", "Replaced 2 nodes, and skipped 1").Status
+		r.Expect(status.Progress == v1.Progress{Total: 3, Done: 3, Skipped: 1}, "progress is %+v", status.Progress)
 		r.Expect(len(r.Originals()) == 2 && exists(r, &nodes[2]) && exists(r, &nodes[3]), "left are %v", r.Originals())
 	})
 }

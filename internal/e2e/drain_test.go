@@ -222,3 +222,21 @@ func TestLastNodeOfAZoneKeepsItsZonalVolumes(t *testing.T) {
 		r.Succeeds("surge")
 	})
 }
+
+func TestBlockedNodesGetALastLook(t *testing.T) {
+	rig.Virtual(t, rig.Config{Nodes: 54}, func(r *rig.Rig) { // more than one pass looks at
+		var pods []*corev1.Pod
+		for _, node := range r.Nodes() {
+			pods = append(pods, place(r, "on-"+node.Name, node.Name, protected))
+		}
+		r.Apply("all", tenMinutes)
+		time.Sleep(time.Second)
+		r.Edit("all", pause)
+		time.Sleep(11 * time.Minute)
+		for _, pod := range pods[51:] {
+			r.Change(pod, func() { pod.Annotations = nil })
+		}
+		r.Edit("all", resume)
+		r.Ends("all", v1.PhaseFailed, v1.ReasonNodesBlocked, "51 nodes")
+	})
+}

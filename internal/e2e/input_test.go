@@ -42,10 +42,13 @@ func TestBadInputTouchesNothing(t *testing.T) {
 			"bad-selector":    {selects(metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{{Key: "a", Operator: "Near"}}}), "Near"},
 			"missing-node":    {rig.Named(r.Nodes()[1].Name, "ghost"), "no such node: ghost"},
 			"outside-node":    {rig.Named(outsider), outsider + " is not in group"},
-			"named-bare":      {rig.Named("bare"), "no spec.providerID"},
-			"selected-bare":   {selects(metav1.LabelSelector{MatchLabels: map[string]string{"bare": "yes"}}), "no spec.providerID"},
-			"foreign-host":    {checks(v1.HealthCheck{Endpoint: "http://elsewhere.invalid/"}), "elsewhere.invalid"},
-			"bad-pattern":     {checks(v1.HealthCheck{Endpoint: "http://{{ .NodeIP }}/", RegexMatch: "("}), "healthChecks[0]"},
+			"outside-unmatched": {func(s *v1.CycleNodeRequestSpec) {
+				s.NodeNames, s.Selector = []string{outsider}, &metav1.LabelSelector{MatchLabels: map[string]string{"tier": "none"}}
+			}, outsider + " is not in group"},
+			"named-bare":    {rig.Named("bare"), "no spec.providerID"},
+			"selected-bare": {selects(metav1.LabelSelector{MatchLabels: map[string]string{"bare": "yes"}}), "no spec.providerID"},
+			"foreign-host":  {checks(v1.HealthCheck{Endpoint: "http://elsewhere.invalid/"}), "elsewhere.invalid"},
+			"bad-pattern":   {checks(v1.HealthCheck{Endpoint: "http://{{ .NodeIP }}/", RegexMatch: "("}), "healthChecks[0]"},
 		} {
 			r.Apply(name, c.spec)
 			r.Ends(name, v1.PhaseFailed, v1.ReasonInvalidRequest, c.says)
@@ -109,5 +112,17 @@ func TestRequestInAnotherNamespaceIsOnlyRefused(t *testing.T) {
 		status := request.Status
 		r.Expect(meta.IsStatusConditionFalse(status.Conditions, v1.ConditionAccepted) && len(status.Conditions) == 1, "conditions are %v", status.Conditions)
 		r.Expect(status.Phase == "" && len(request.Finalizers) == 0 && len(r.Cloud.Calls()) == 0, "it was acted on: %+v", request)
+	})
+}
+
+func TestNodeThatIsStillJoiningIsNoBadInput(t *testing.T) {
+	rig.Virtual(t, rig.Config{Nodes: 1}, func(r *rig.Rig) {
+		labels := r.Nodes()[0].Labels
+		r.Must(r.Client.Create(r.Ctx, &corev1.Node{
+			ObjectMeta: metav1.ObjectMeta{Name: "joining", Labels: labels},
+			Spec:       corev1.NodeSpec{Taints: []corev1.Taint{{Key: "node.cloudprovider.kubernetes.io/uninitialized", Effect: corev1.TaintEffectNoSchedule}}},
+		}))
+		r.Apply("some", func(s *v1.CycleNodeRequestSpec) { s.Selector = &metav1.LabelSelector{MatchLabels: labels} })
+		r.Ends("some", v1.PhaseSuccessful, "", "1 node")
 	})
 }

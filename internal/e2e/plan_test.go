@@ -110,3 +110,12 @@ func TestPlanWithManyFindingsStaysSmall(t *testing.T) {
 		r.Expect(len(encoded) < 32<<10 && len(plan.Findings)+int(plan.OmittedFindings) == 120, "%d bytes, with %d findings and %d omitted", len(encoded), len(plan.Findings), plan.OmittedFindings)
 	})
 }
+
+func TestPlanSaysWhatForceWillDelete(t *testing.T) {
+	rig.Virtual(t, rig.Config{}, func(r *rig.Rig) {
+		place(r, "job", r.Nodes()[0].Name, protected)
+		r.Apply("plan", dryRun, with(func(s *v1.CycleSettings) { s.ForceAfterTimeout = true }))
+		f := finding(r, r.Ends("plan", v1.PhasePlanned, "", "0 blocked").Status.Plan, "ProtectedPod")
+		r.Expect(!f.Blocks && strings.Contains(string(f.Message), "will delete it"), "finding is %+v", f)
+	})
+}

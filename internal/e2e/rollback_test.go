@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -179,11 +180,56 @@ func TestBadCanaryUnderTerminateFirstOnlyHalts(t *testing.T) {
 
 func TestClosedWindowFinishesWhatIsInFlight(t *testing.T) {
 	rig.Virtual(t, rig.Config{}, func(r *rig.Rig) {
-		request := r.Apply("all")
-		r.Change(request, func() {
-			request.Annotations = map[string]string{v1.AnnotationNotAfter: time.Now().Add(15 * time.Second).Format(time.RFC3339)}
-		})
+		closeWindowIn(r, r.Apply("all"), 15*time.Second)
 		r.Ends("all", v1.PhaseCancelled, v1.ReasonWindowClosed, "2 nodes left")
 		r.Expect(len(r.Originals()) == 2, "left are %v", r.Originals())
+	})
+}
+
+func TestRestartedPodThatCrashesFailsTheCanary(t *testing.T) {
+	rig.Virtual(t, rig.Config{}, func(r *rig.Rig) {
+		r.Deploy(sandbox.Workload{Name: "single"})
+		publish(r, sandbox.ImageBehavior{PodsCrash: true})
+		r.Apply("all", canary(1), with(func(s *v1.CycleSettings) { s.SingleReplica = v1.SingleReplicaRestart }))
+		elapsed := took(r.Ends("all", v1.PhaseFailed, v1.ReasonCanaryFailed, "default/single"))
+		r.Expect(elapsed < 15*time.Minute && r.Check().LowestReady["default/single"] == 1, "it took %s, with %v", elapsed, r.Check().LowestReady)
+		untouched(r, 3)
+	})
+}
+
+func TestCanaryWithNoWorkloadOnItSaysSo(t *testing.T) {
+	rig.Virtual(t, rig.Config{Nodes: 1}, func(r *rig.Rig) {
+		r.Apply("idle", canary(1))
+		warnings := r.Succeeds("idle").Status.Warnings
+		r.Expect(len(warnings) == 1 && strings.Contains(string(warnings[0]), "no workload"), "warnings are %q", warnings)
+		r.Deploy(web(2))
+		r.Apply("busy", canary(1))
+		r.Expect(len(r.Succeeds("busy").Status.Warnings) == 0, "it warns of a canary that had workloads")
+	})
+}
+
+func closeWindowIn(r *rig.Rig, request *v1.CycleNodeRequest, d time.Duration) {
+	r.Change(request, func() {
+		request.Annotations = map[string]string{v1.AnnotationNotAfter: time.Now().Add(d).Format(time.RFC3339)}
+	})
+}
+
+func TestPauseOutlastsTheWindow(t *testing.T) {
+	rig.Virtual(t, rig.Config{}, func(r *rig.Rig) {
+		closeWindowIn(r, r.Apply("all"), 10*time.Minute)
+		r.AwaitStep("all", v1.StepSurging)
+		r.Edit("all", pause)
+		time.Sleep(time.Hour)
+		r.Expect(r.Request("all").Status.Phase == v1.PhasePaused, "it is %s", r.Request("all").Status.Phase)
+		r.Edit("all", resume)
+		r.Ends("all", v1.PhaseCancelled, v1.ReasonWindowClosed)
+	})
+}
+
+func TestClosedWindowDoesNotHideARestoredNode(t *testing.T) {
+	rig.Virtual(t, rig.Config{}, func(r *rig.Rig) {
+		place(r, "job", r.Nodes()[0].Name, protected)
+		closeWindowIn(r, r.Apply("all", tenMinutes, with(func(s *v1.CycleSettings) { s.Method = v1.MethodWait })), 5*time.Minute)
+		r.Ends("all", v1.PhaseFailed, v1.ReasonNodesBlocked, "default/job")
 	})
 }

@@ -3,7 +3,6 @@ package aws_test
 import (
 	"context"
 	"fmt"
-	"log"
 
 	"github.com/cyclekit/kit/providers/aws"
 	"github.com/cyclekit/kit/providers/aws/awssim"
@@ -19,7 +18,7 @@ func Example() {
 	provider := aws.New(sim.Config())
 	group, err := provider.ReadGroup(context.Background(), "workers")
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	for _, member := range group.Members {
 		fmt.Println(member.ID, member.Drift)

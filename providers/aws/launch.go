@@ -108,7 +108,7 @@ func (m move) holdLaunch() (result providers.Result, held bool, err error) {
 		result, err = m.WaitUntil(m.Record.RetryAt, "%s", m.Record.LaunchError)
 	case full && lastLaunch.IsZero():
 		result, err = m.Fail(providers.Errorf(providers.Blocked,
-			"the group is behind a load balancer and at its MaxSize of %d: raise MaxSize, allow the provider's standby fallback, or use the strategy TerminateFirst",
+			"the group is behind a load balancer and at its MaxSize of %d: raise MaxSize, allow the standby fallback (--aws-standby-fallback, or aws.WithStandbyFallback), or use the strategy TerminateFirst",
 			m.facts.Max))
 	case full:
 		result, err = m.Wait("waiting for room under the group's MaxSize of %d", m.facts.Max)

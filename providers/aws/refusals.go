@@ -52,7 +52,7 @@ func (p *Provider) vet(asg *types.AutoScalingGroup, group *providers.Group) (lau
 	default:
 		group.SurgeBlockers = append(group.SurgeBlockers,
 			"the group is behind a load balancer and cannot use LaunchInstances, because "+obstacle+
-				": change that, allow the provider's standby fallback, or use the strategy TerminateFirst")
+				": change that, allow the standby fallback (--aws-standby-fallback, or aws.WithStandbyFallback), or use the strategy TerminateFirst")
 	}
 	return false
 }

@@ -3,7 +3,6 @@ package fake_test
 import (
 	"context"
 	"fmt"
-	"log"
 
 	"github.com/cyclekit/kit/providers/cloudsim"
 	"github.com/cyclekit/kit/providers/fake"
@@ -17,7 +16,7 @@ func Example() {
 
 	group, err := cloud.ReadGroup(context.Background(), name)
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	fmt.Println(group.Size, group.Zones)
 	fmt.Println(group.Members["workers-0001"].Drift)

@@ -3,7 +3,6 @@ package gcp_test
 import (
 	"context"
 	"fmt"
-	"log"
 
 	"github.com/cyclekit/kit/providers/cloudsim"
 	"github.com/cyclekit/kit/providers/gcp"
@@ -19,11 +18,11 @@ func Example() {
 	// In production, nil options select Application Default Credentials.
 	provider, err := gcp.New(ctx, sim.ClientOptions())
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	group, err := provider.ReadGroup(ctx, "projects/simulated/regions/us-central1/instanceGroupManagers/workers")
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	fmt.Println(group.Size, group.Zones)
 	// Output: 6 [us-central1-a us-central1-b]

@@ -12,7 +12,7 @@ import (
 // vet fills in a group's blockers and warnings.
 func (p *Provider) vet(ref groupRef, manager *computepb.InstanceGroupManager, instances []*computepb.ManagedInstance, group *providers.Group) {
 	if !p.settings.gke && (strings.HasPrefix(ref.name, "gke-") || strings.HasPrefix(ref.name, "gk3-")) {
-		reason := "the group belongs to GKE, which may not expect outside changes: allow GKE groups in the provider's options"
+		reason := "the group belongs to GKE, which may not expect outside changes: allow it with --gcp-allow-gke, or gcp.WithGKE"
 		group.SurgeBlockers, group.ReplaceBlockers = []string{reason}, []string{reason}
 	}
 	noSurge := func(reason string) {

@@ -138,9 +138,9 @@ func (r *rig) begin(n int, goal providers.Goal) []*drive.Replacement {
 	return started
 }
 
-// surged returns n replacements whose surge is done.
-func (r *rig) surged(n int) ([]*drive.Replacement, error) {
-	started := r.begin(n, providers.Surge)
+// surged returns one replacement whose surge is done.
+func (r *rig) surged() ([]*drive.Replacement, error) {
+	started := r.begin(1, providers.Surge)
 	return started, r.Finish(r.ctx, started...)
 }
 

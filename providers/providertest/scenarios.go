@@ -54,7 +54,7 @@ func readGroup(r *rig) error {
 			return fmt.Errorf("member %s is %+v, want an outdated machine in service, found by its provider ID", id, m)
 		}
 		if again, err := r.provider.CanonicalProviderID(m.ProviderID); err != nil || again != m.ProviderID {
-			return fmt.Errorf("provider ID %q is not canonical: got %q (%v)", m.ProviderID, again, err)
+			return fmt.Errorf("provider ID %q is not canonical: got %q (%v)", m.ProviderID, again, err) //nolint:errorlint // It may be nil, and is not the cause.
 		}
 	}
 	if _, err := r.provider.CanonicalProviderID("elsewhere://machine"); err == nil {
@@ -66,18 +66,18 @@ func readGroup(r *rig) error {
 func readErrors(r *rig) error {
 	for _, name := range []string{"", r.group + "-missing"} {
 		if _, err := r.provider.ReadGroup(r.ctx, name); providers.KindOf(err) != providers.NotFound {
-			return fmt.Errorf("reading group %q: got %v, want an error of kind NotFound", name, err)
+			return fmt.Errorf("reading group %q: got %v, want an error of kind NotFound", name, err) //nolint:errorlint // It may be nil, and is not the cause.
 		}
 	}
 	ended, cancel := context.WithCancel(r.ctx)
 	cancel()
 	if _, err := r.provider.ReadGroup(ended, r.group); !errors.Is(err, context.Canceled) {
-		return fmt.Errorf("reading with a cancelled context: got %v", err)
+		return fmt.Errorf("reading with a cancelled context: got %v", err) //nolint:errorlint // It may be nil, and is not the cause.
 	}
 	for fault, want := range map[cloudsim.Fault]providers.Kind{cloudsim.Throttle: providers.Throttled, cloudsim.Deny: providers.Denied} {
 		r.cloud.Intercept(func(cloudsim.Call) cloudsim.Fault { return fault })
 		if _, err := r.provider.ReadGroup(r.ctx, r.group); providers.KindOf(err) != want {
-			return fmt.Errorf("reading under the fault %s: got %v, want an error of kind %s", fault, err, want)
+			return fmt.Errorf("reading under the fault %s: got %v, want an error of kind %s", fault, err, want) //nolint:errorlint // It may be nil, and is not the cause.
 		}
 	}
 	return nil
@@ -89,7 +89,7 @@ func foreignState(r *rig) error {
 		for _, state := range []string{`{"vers`, `[]`, `{"version":999999}`} {
 			_, err := r.provider.Step(r.ctx, providers.Step{Goal: goal, Group: r.Group, Old: old, State: providers.State(state), Intent: "anything"})
 			if providers.KindOf(err) != providers.Blocked || r.mutations() > 0 {
-				return fmt.Errorf("%s with state %s: got %v and %d mutations, want an error of kind Blocked and none", goal, state, err, r.mutations())
+				return fmt.Errorf("%s with state %s: got %v and %d mutations, want an error of kind Blocked and none", goal, state, err, r.mutations()) //nolint:errorlint // It may be nil, and is not the cause.
 			}
 		}
 	}
@@ -104,16 +104,16 @@ func staleIntent(r *rig) error {
 	}
 	step.State, step.Intent = result.State, "something else"
 	if _, err := r.provider.Step(r.ctx, step); err != nil || r.mutations() > 0 {
-		return fmt.Errorf("a step with the wrong Intent made %d mutations (error: %v)", r.mutations(), err)
+		return fmt.Errorf("a step with the wrong Intent made %d mutations (error: %v)", r.mutations(), err) //nolint:errorlint // It may be nil, and is not the cause.
 	}
 	return nil
 }
 
 func denied(r *rig) error {
 	r.deny = true
-	started, err := r.surged(1)
+	started, err := r.surged()
 	if providers.KindOf(err) != providers.Denied {
-		return fmt.Errorf("got %v, want an error of kind Denied", err)
+		return fmt.Errorf("got %v, want an error of kind Denied", err) //nolint:errorlint // It may be nil, and is not the cause.
 	}
 	r.Aim(started[0], providers.RollBack)
 	if err := r.idle(0); err != nil {
@@ -230,7 +230,7 @@ func someRollBack(r *rig) error {
 
 // rollingBack returns a replacement whose rollback waits for a drain.
 func rollingBack(r *rig) (*drive.Replacement, error) {
-	started, err := r.surged(1)
+	started, err := r.surged()
 	if err != nil {
 		return nil, err
 	}
@@ -323,7 +323,7 @@ func groupResized(r *rig) error {
 
 func oldDies(goal providers.Goal) func(*rig) error {
 	return func(r *rig) error {
-		started, err := r.surged(1)
+		started, err := r.surged()
 		if err != nil {
 			return err
 		}
@@ -356,7 +356,7 @@ func oldDiesDuringRollBack(r *rig) error {
 
 func newDies(goal providers.Goal, outdated int) func(*rig) error {
 	return func(r *rig) error {
-		started, err := r.surged(1)
+		started, err := r.surged()
 		if err != nil {
 			return err
 		}
@@ -381,7 +381,7 @@ func newDies(goal providers.Goal, outdated int) func(*rig) error {
 // newScaledIn has an autoscaler take the replacement for waste. That undoes the
 // surge, so the group ends at the size that it began with.
 func newScaledIn(r *rig) error {
-	started, err := r.surged(1)
+	started, err := r.surged()
 	if err != nil {
 		return err
 	}

@@ -37,7 +37,7 @@ func trim(obj any) (any, error) {
 func trimNode(node *corev1.Node) {
 	all := node.Annotations
 	node.Annotations, node.ManagedFields = nil, nil
-	for _, key := range [...]string{v1.AnnotationAdded, string(marks.Shield)} {
+	for _, key := range [...]string{v1.AnnotationAdded, v1.AnnotationRebornAt, string(marks.Shield)} {
 		if value, found := all[key]; found {
 			metav1.SetMetaDataAnnotation(&node.ObjectMeta, key, value)
 		}

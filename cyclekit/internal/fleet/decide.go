@@ -88,7 +88,7 @@ func decideRepair(ctx context.Context, p *policy, s *survey, h history, cutOffs,
 		return v
 	}
 	if len(s.broken) > 0 {
-		return ask(ctx, gates.All(fewFailures(h, p.maxFailed), rested(h), counted), lead)
+		return ask(ctx, gates.All(fewFailures(h, p.maxFailed), rested(h), notInVain(h, s), counted), lead)
 	}
 	v := verdict{reason: reasonWatching, message: found + ", and none is due for repair"}
 	if !s.nextDue.IsZero() {
@@ -126,6 +126,25 @@ func rested(h history) gates.Gate {
 			how = "found nothing to replace"
 		}
 		return gates.Decision{Reason: reasonBackingOff, Message: fmt.Sprintf("%s %s, so the next try is at %s", after.Name, how, stamp(until)), RetryAfter: left}, nil
+	})
+}
+
+// notInVain slows down repairs whose replacements break in turn. Each of those
+// succeeds, so no threshold would stop them.
+func notInVain(h history, s *survey) gates.Gate {
+	return gates.Func(func(context.Context) (gates.Decision, error) {
+		var d gates.Decision
+		for _, node := range s.broken {
+			by := h.broughtUp(node, s.brokenSince[node])
+			if by == nil || time.Since(by.ended()) >= longestRest {
+				return gates.Decision{Allowed: true}, nil
+			}
+			if until := by.ended().Add(longestRest); d.RetryAfter == 0 || time.Until(until) < d.RetryAfter {
+				message := fmt.Sprintf("node %s is itself the outcome of %s, so the next try is at %s", node, by.Name, stamp(until))
+				d = gates.Decision{Reason: reasonBackingOff, Message: message, RetryAfter: time.Until(until)}
+			}
+		}
+		return d, nil
 	})
 }
 

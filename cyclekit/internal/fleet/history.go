@@ -5,8 +5,6 @@ import (
 	"slices"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/resourceversion"
 
@@ -129,20 +127,16 @@ func (h history) rest() (until time.Time, after request) {
 	return until, after
 }
 
-// renewal returns the last rollout to have replaced all of a group's nodes that were
-// too old, or nil.
-func (h history) renewal(group *v1.NodeGroup) *request {
+// broughtUp returns the last successful request during which a node joined, or that
+// left a new machine under its name, or nil.
+func (h history) broughtUp(node string, joined time.Time) *request {
 	for _, r := range slices.Backward(h.finished) {
-		if r.succeeded() && r.generator() == group.UID && r.Spec.MaxNodeAge != "" && r.Status.StartedAt != nil &&
-			equality.Semantic.DeepEqual(r.Spec.Selector, group.Spec.NodeSelector) {
+		if !r.succeeded() || r.Status.StartedAt == nil || joined.After(r.ended()) {
+			continue
+		}
+		if joined.After(r.Status.StartedAt.Time) || slices.Contains(r.Spec.NodeNames, node) {
 			return &r
 		}
 	}
 	return nil
-}
-
-// renewed reports whether node is too old only by its Node object. Where a machine
-// is recreated under its own name the Node stays, and would be cycled without end.
-func renewed(node *corev1.Node, by *request, maxAge time.Duration, now time.Time) bool {
-	return by != nil && by.Status.StartedAt.Sub(node.CreationTimestamp.Time) >= by.Spec.MaxNodeAge.Or(0) && now.Sub(by.ended()) < maxAge
 }

@@ -31,6 +31,8 @@ type survey struct {
 	replaceable bool
 	// broken are the nodes that are due for repair.
 	broken []string
+	// brokenSince has when each of those joined.
+	brokenSince map[string]time.Time
 	// With no further news, another node is broken at nextDue, and a count changes at
 	// nextChange. Either may be zero.
 	nextDue, nextChange time.Time
@@ -78,14 +80,10 @@ func (p *pass) inspect(ctx context.Context, reads []*cloud.Read, reuse time.Dura
 	if err != nil && ctx.Err() == nil { // no reason to hold up repairs
 		log.FromContext(ctx).Error(err, "Cannot tell which nodes run an old DaemonSet")
 	}
-	s := &survey{nodes: len(machines), outdated: tally{}, unhealthy: tally{}}
-	now, renewal := time.Now(), p.rollouts.renewal(p.object)
+	s := &survey{nodes: len(machines), outdated: tally{}, unhealthy: tally{}, brokenSince: map[string]time.Time{}}
+	now := time.Now()
 	for _, m := range machines {
-		if renewed(m.node, renewal, p.policy.maxAge, now) {
-			s.addOutdated(m, behind, 0, now)
-		} else {
-			s.addOutdated(m, behind, p.policy.maxAge, now)
-		}
+		s.addOutdated(m, behind, p.policy.maxAge, now)
 	}
 	p.examineAll(s, members, machines)
 	slices.Sort(s.broken)
@@ -96,7 +94,7 @@ func (s *survey) addOutdated(m machine, behind outdated.Behind, maxAge time.Dura
 	if reason := outdated.Reason(m.node, m.Member, behind, maxAge); reason != "" {
 		s.outdated[reason]++
 		s.replaceable = s.replaceable || m.State == providers.InService
-	} else if old := m.node.CreationTimestamp.Add(maxAge); maxAge > 0 && old.After(now) {
+	} else if old := outdated.Born(m.node).Add(maxAge); maxAge > 0 && old.After(now) {
 		s.nextChange = earlier(s.nextChange, old)
 	}
 }
@@ -133,7 +131,7 @@ func (p *pass) examineAll(s *survey, members cloud.Members, machines []machine) 
 		if episodes := g.sick[m.node.UID]; episodes != nil {
 			sick[m.node.UID] = episodes
 			// A machine that a person has parked is theirs to deal with.
-			s.addHealth(m.node.Name, episodes, flying || m.State == providers.InService, now)
+			s.addHealth(m.node, episodes, flying || m.State == providers.InService, now)
 		}
 	}
 	if before != len(sick) || g.nodes != s.nodes {
@@ -142,7 +140,7 @@ func (p *pass) examineAll(s *survey, members cloud.Members, machines []machine) 
 	g.members, g.sick, g.nodes = members, sick, s.nodes
 }
 
-func (s *survey) addHealth(node string, episodes []episode, repairable bool, now time.Time) {
+func (s *survey) addHealth(node *corev1.Node, episodes []episode, repairable bool, now time.Time) {
 	worst, broken := episodes[0], false
 	for _, e := range episodes {
 		switch {
@@ -159,7 +157,7 @@ func (s *survey) addHealth(node string, episodes []episode, repairable bool, now
 	}
 	s.unhealthy[worst.reason()]++
 	if broken && repairable {
-		s.broken = append(s.broken, node)
+		s.broken, s.brokenSince[node.Name] = append(s.broken, node.Name), node.CreationTimestamp.Time
 	}
 }
 

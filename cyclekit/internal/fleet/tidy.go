@@ -39,7 +39,7 @@ func (c *Controller) stored(ctx context.Context) ([]request, []described, error)
 }
 
 // expiry returns when a request is to be deleted, or zero for not of our own accord.
-func expiry(r request, all []request, groups []described, retention time.Duration) time.Time {
+func expiry(r request, groups []described, retention time.Duration) time.Time {
 	if r.generator() == "" || !r.Status.Phase.Ended() {
 		return time.Time{}
 	}
@@ -50,12 +50,6 @@ func expiry(r request, all []request, groups []described, retention time.Duratio
 			return time.Time{}
 		case r.vetoed() || r.futile():
 			retention = max(retention, longestRest) // the back-off is read from it
-		}
-		if g.UID != r.generator() || r.Spec.MaxNodeAge == "" || r.Spec.CycleSettings.Strategy != v1.StrategyTerminateFirst {
-			continue
-		}
-		if last := historyOf(all, g.target, v1.PurposeRollout).renewal(g.NodeGroup); last != nil && last.UID == r.UID {
-			retention = max(retention, g.Spec.Automation.MaxNodeAge.Or(0)) // and so is the age of recreated machines
 		}
 	}
 	return r.ended().Add(retention)
@@ -81,7 +75,7 @@ func (c *Controller) tidy(ctx context.Context) (next time.Duration, err error) {
 		return 0, err
 	}
 	for _, r := range kept {
-		switch at := expiry(r, kept, groups, c.config.Retention); {
+		switch at := expiry(r, groups, c.config.Retention); {
 		case at.IsZero():
 		case time.Now().Before(at):
 			next = loop.Sooner(next, loop.Until(at))

@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	v1 "github.com/cyclekit/kit/cyclekit/api/v1"
 	"github.com/cyclekit/kit/cyclekit/internal/cluster"
 	"github.com/cyclekit/kit/providers"
 )
@@ -27,10 +28,18 @@ func Reason(node *corev1.Node, member providers.Member, behind Behind, maxAge ti
 		return member.Drift
 	case behind[node.Name] != "":
 		return "runs an old revision of DaemonSet " + behind[node.Name]
-	case maxAge > 0 && time.Since(node.CreationTimestamp.Time) >= maxAge:
+	case maxAge > 0 && time.Since(Born(node)) >= maxAge:
 		return "older than " + maxAge.String()
 	}
 	return ""
+}
+
+// Born is when node's machine joined the cluster.
+func Born(node *corev1.Node) time.Time {
+	if reborn, err := time.Parse(time.RFC3339, node.Annotations[v1.AnnotationRebornAt]); err == nil {
+		return reborn
+	}
+	return node.CreationTimestamp.Time
 }
 
 // Lagging reports whether ds is updated by hand and has pods that are behind.

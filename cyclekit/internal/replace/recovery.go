@@ -4,6 +4,8 @@ import (
 	"context"
 	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
+
 	v1 "github.com/cyclekit/kit/cyclekit/api/v1"
 )
 
@@ -21,6 +23,8 @@ type recoveryMemory struct {
 	unwatch  func()
 	badSince time.Time
 	spells   int
+	// unanswered is set if a health check has no result yet, as after a restart.
+	unanswered bool
 }
 
 func (m *recoveryMemory) stopWatch() {
@@ -64,7 +68,13 @@ func (f *flight) lacking(ctx context.Context, again bool, among func(*v1.MovedWo
 // unlessCrashing passes on a drain's wait, unless the budget is refusing because
 // pods moved earlier have not come back. That is a bad replacement, not a blocked node.
 func (f *flight) unlessCrashing(ctx context.Context, w *wait, err error) (*wait, error) {
-	if err != nil || !f.drain.refused || !f.surges() || f.orders.Repair || f.halted() {
+	if err != nil || !f.surges() || f.orders.Repair || f.halted() {
+		return w, err
+	}
+	if stalled, err := f.stalledRestart(ctx); stalled != nil {
+		f.fail(v1.ReasonWorkloadsNotRecovered, "the restart of %s has no Ready new pod after %s", stalled, f.orders.Recovery)
+		return nil, nil
+	} else if err != nil || !f.drain.refused {
 		return w, err
 	}
 	lack, err := f.lacking(ctx, false, func(m *v1.MovedWorkload) bool {
@@ -74,6 +84,31 @@ func (f *flight) unlessCrashing(ctx context.Context, w *wait, err error) (*wait,
 		return w, err
 	}
 	f.fail(v1.ReasonWorkloadsNotRecovered, "not recovered after %s: %s", f.orders.Recovery, lack.reason)
+	return nil, nil
+}
+
+// stalledRestart returns a Deployment whose new pod has not become Ready in time. Its
+// old pod still serves, so no count of Ready pods shows that.
+func (f *flight) stalledRestart(ctx context.Context) (*workloadKey, error) {
+	if time.Since(f.cordonedAt()) < f.orders.Recovery {
+		return nil, nil
+	}
+	for i := range f.j.Status.Workloads {
+		key := keyOf(&f.j.Status.Workloads[i])
+		if key.kind != "Deployment" {
+			continue
+		}
+		w, err := f.readWorkload(ctx, key)
+		if err != nil {
+			return nil, err
+		}
+		d := w.object.(*appsv1.Deployment)
+		began, _ := time.Parse(time.RFC3339, d.Spec.Template.Annotations["kubectl.kubernetes.io/restartedAt"]) // zero if there is none
+		ours := began.After(f.cordonedAt().Add(-time.Second))
+		if ours && time.Since(began) >= f.orders.Recovery && d.Status.Replicas > w.replicas && w.ready < d.Status.Replicas {
+			return &key, nil
+		}
+	}
 	return nil, nil
 }
 
@@ -95,6 +130,7 @@ func (f *flight) recovering(ctx context.Context) (*wait, error) {
 }
 
 func (f *flight) soaking(ctx context.Context) (*wait, error) {
+	f.recovery.unanswered = false
 	bad, err := f.vet(ctx, true)
 	if bad == nil && err == nil {
 		bad, err = f.lacking(ctx, true, nil)
@@ -119,6 +155,9 @@ func (f *flight) soaking(ctx context.Context) (*wait, error) {
 	if left := f.orders.Soak - f.since(); left > 0 {
 		f.runAgain(left)
 		return waitFor("the canary's soak of %s", f.orders.Soak).patiently(), nil
+	}
+	if m.unanswered {
+		return waitFor("the canary's health checks"), nil
 	}
 	f.proven()
 	return nil, nil

@@ -109,13 +109,10 @@ func (f *flight) joining(ctx context.Context) (*wait, error) {
 		f.enter(v1.StepRecovering) // a scale-in has taken the place away
 		return nil, nil
 	}
-	if node := f.cachedReplacement(); node != nil && node.UID == f.j.Spec.Node.UID && node.Labels[marks.Label(f.orders.Spec.Purpose)] != "" {
-		// The new machine has taken over the old one's Node, marks and all.
-		if err := f.edit(ctx, node, marks.LiftAll); err != nil {
-			return nil, err
+	if node := f.cachedReplacement(); node != nil && node.UID == f.j.Spec.Node.UID {
+		if w, err := f.renew(ctx, node); w != nil || err != nil {
+			return w, err
 		}
-		f.runAgain(time.Second)
-		return waitFor("node %s to be uncordoned", node.Name), nil
 	}
 	if err := f.shield(ctx, f.cachedReplacement()); err != nil {
 		return nil, err

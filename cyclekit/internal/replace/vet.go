@@ -136,6 +136,7 @@ func (f *flight) healthChecks(node *corev1.Node, soaking bool) *wait {
 			f.j.Status.ChecksSince = new(metav1.NowMicro())
 		}
 		err := f.probe(fmt.Sprint("health", i), soaking, func(ctx context.Context) error { return f.e.Prober.Health(ctx, check, node) })
+		f.recovery.unanswered = f.recovery.unanswered || pending(err)
 		if err == nil || soaking && pending(err) {
 			continue
 		}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -31,11 +32,11 @@ func (p *pass) admit(ctx context.Context) error {
 	switch {
 	case p.request.Spec.DryRun:
 		return p.plan(ctx)
-	case p.windowClosed():
-		p.halt(v1.ReasonWindowClosed, "The window closed before the request started")
-		return nil
 	case p.request.Spec.Paused:
 		p.status.Phase, p.status.Message = v1.PhasePaused, "Paused before its start"
+		return nil
+	case p.windowClosed():
+		p.halt(v1.ReasonWindowClosed, "The window closed before the request started")
 		return nil
 	}
 	p.status.Phase = v1.PhasePending
@@ -78,13 +79,40 @@ func (p *pass) lock(ctx context.Context) error {
 	return nil
 }
 
+// contested reports whether another request has the lock too and goes first. A write of
+// the lock that was given up on can land after another request's.
+func (p *pass) contested(ctx context.Context) (bool, error) {
+	var all v1.CycleNodeRequestList
+	if err := p.Cluster.Live.List(ctx, &all, client.InNamespace(p.Cluster.Namespace)); err != nil {
+		return false, fmt.Errorf("listing requests: %w", err)
+	}
+	for i := range all.Items {
+		other := &all.Items[i]
+		holds := p.competes(other) && other.Status.StartedAt != nil && cloud.Overlap(other.Status.Groups, p.status.Groups)
+		if holds && (other.Status.ChosenAt != nil || p.younger(other)) {
+			p.waitFor("request %s, which holds the group", other.Name)
+			p.runAgain(5 * time.Second)
+			return true, nil
+		}
+	}
+	return false, nil
+}
+
+func (p *pass) competes(other *v1.CycleNodeRequest) bool {
+	return other.UID != p.uid && !other.Status.Phase.Ended() && !other.Spec.DryRun && (other.Spec.Purpose == v1.PurposeRepair) == p.settings.Repair
+}
+
+func (p *pass) younger(other *v1.CycleNodeRequest) bool {
+	return cmp.Or(other.CreationTimestamp.Compare(p.request.CreationTimestamp.Time), cmp.Compare(other.Name, p.request.Name)) < 0
+}
+
 // ahead describes what has to end before this request can start, or returns "".
 func (p *pass) ahead(all []v1.CycleNodeRequest) string {
 	names := append(settings.GroupNames(&p.request.Spec.CycleSpec), p.status.Groups...)
 	var older string
 	for i := range all {
 		other := &all[i]
-		if other.UID == p.uid || other.Status.Phase.Ended() || other.Spec.DryRun || (other.Spec.Purpose == v1.PurposeRepair) != p.settings.Repair {
+		if !p.competes(other) {
 			continue
 		}
 		shares := cloud.Overlap(names, other.Status.Groups) || cloud.Overlap(names, settings.GroupNames(&other.Spec.CycleSpec))
@@ -94,7 +122,7 @@ func (p *pass) ahead(all []v1.CycleNodeRequest) string {
 		// Until a request has been looked at, any of its spellings could be our group.
 		unread := other.Status.Phase == ""
 		inLine := other.Status.StartedAt == nil && !other.Spec.Paused && !other.Spec.Cancel && other.DeletionTimestamp == nil
-		if inLine && (shares || unread) && cmp.Or(other.CreationTimestamp.Compare(p.request.CreationTimestamp.Time), cmp.Compare(other.Name, p.request.Name)) < 0 {
+		if inLine && (shares || unread) && p.younger(other) {
 			older = fmt.Sprintf("request %s, which is ahead in line", other.Name)
 		}
 	}

@@ -48,7 +48,7 @@ func (p *pass) announce(ctx context.Context, was *v1.CycleNodeRequestStatus) {
 		kind = corev1.EventTypeWarning
 	}
 	log.FromContext(ctx).Info("Request changed phase", "phase", now.Phase, "reason", now.Reason, "message", now.Message)
-	p.Events.Eventf(p.request, nil, kind, string(now.Phase), "Cycle", "%s", cmp.Or(now.Message, v1.Message(now.Phase)))
+	p.Events.Eventf(p.request, nil, kind, string(now.Phase), "Cycle", "%s", text.Long(cmp.Or(string(now.Message), string(now.Phase))))
 	if now.Phase.Ended() {
 		tell(notify.Ended, string(now.Message))
 	}

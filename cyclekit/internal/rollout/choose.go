@@ -27,6 +27,9 @@ const parallel = 16
 // choose labels the nodes, and records that this is complete before any starts.
 func (p *pass) choose(ctx context.Context) (err error) {
 	if p.selected == nil {
+		if contested, err := p.contested(ctx); contested || err != nil {
+			return err
+		}
 		if p.selected, err = p.selectNodes(ctx); p.selected == nil {
 			return err
 		}

@@ -144,6 +144,9 @@ func (p *pass) restored() []v1.BlockedNode {
 func (p *pass) release(ctx context.Context) error {
 	for _, v := range p.flights {
 		if v.Unreadable == nil && v.Status.Step == v1.StepFinished && v.HasOutcome() {
+			if err := p.warnIfIdle(ctx, v); err != nil {
+				return err
+			}
 			if err := p.save(ctx); err != nil {
 				return err
 			}

@@ -25,21 +25,18 @@ const readLag = time.Minute
 func (p *pass) conclude(ctx context.Context, windowClosed bool) error {
 	q := p.queue
 	switch {
+	case p.request.Spec.Paused && q.left() > 0:
+		return nil // its window may not end it, or the next would make one that is not paused
+	case windowClosed && len(p.restored()) > 0:
+		p.halt(v1.ReasonNodesBlocked, "%s", describeBlocked(p.blocked())) // or each window would try the same node
+		return nil
 	case windowClosed && q.left() > 0:
 		p.halt(v1.ReasonWindowClosed, "The window closed with %s left", text.Count(q.left(), "node"))
 		return nil
-	case len(q.todo) > 0 || len(q.aside) > 0 && p.request.Spec.Paused:
+	case len(q.todo) > 0:
 		return nil
 	}
-	var patience time.Duration
-	for _, c := range q.aside {
-		if c.blocked.IsZero() {
-			return nil
-		}
-		patience = max(patience, p.settings.Cycling-time.Since(c.blocked))
-	}
-	if patience > 0 {
-		p.runAgain(patience)
+	if slices.ContainsFunc(q.aside, func(c *choice) bool { return c.blocked.IsZero() || !c.hopeless }) {
 		return nil
 	}
 	if blocked, n := p.blocked(); n > 0 {
@@ -87,8 +84,11 @@ func (p *pass) verify(ctx context.Context) error {
 	if err := p.lift(ctx); err != nil {
 		return err
 	}
-	message := "Replaced " + text.Count(p.status.Progress.Total, "node")
-	if p.status.Progress.Total == 0 {
+	total, skipped := int(p.status.Progress.Total), p.queue.skipped
+	message := "Replaced " + text.Count(total-skipped, "node")
+	if skipped > 0 {
+		message += fmt.Sprintf(", and skipped %d that no longer matched", skipped)
+	} else if total == 0 {
 		message = "No node needed replacing"
 	}
 	return p.end(ctx, v1.PhaseSuccessful, message)
@@ -118,7 +118,7 @@ func (p *pass) heal(ctx context.Context) error {
 			return err
 		}
 	}
-	phase, message := v1.PhaseFailed, string(p.status.Message)
+	phase, message := v1.PhaseFailed, string(cause(p.status.Message))
 	switch reason := p.status.Reason; {
 	case len(p.status.Leftovers) > 0:
 		p.status.Reason = v1.ReasonCleanupIncomplete

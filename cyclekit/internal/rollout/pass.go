@@ -9,6 +9,7 @@ import (
 
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/trace"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
@@ -36,11 +37,12 @@ type run struct {
 	since cloud.Moment
 	// troubled is when the cloud began to fail, and verifying when the last node left.
 	troubled, verifying time.Time
-	saved               time.Time
-	selected            *selection
-	initial             checks.Poll
-	queue               *queue
-	lifted              bool
+	// refused is when the API server began to say no.
+	refused, saved time.Time
+	selected       *selection
+	initial        checks.Poll
+	queue          *queue
+	lifted         bool
 }
 
 // pass is one reconcile of a request that has not ended.
@@ -56,6 +58,8 @@ type pass struct {
 	next     time.Duration
 	// cloudFailed is set if a read has failed in this pass.
 	cloudFailed bool
+	// err is what cut this pass short.
+	err error
 }
 
 func (r *Reconciler) begin(ctx context.Context, request *v1.CycleNodeRequest) *pass {
@@ -75,6 +79,7 @@ func (r *Reconciler) begin(ctx context.Context, request *v1.CycleNodeRequest) *p
 		Reconciler: r, run: state, request: request, status: request.Status.DeepCopy(),
 		settings: settings.Of(request.Spec.DeepCopy()), label: marks.Label(request.Spec.Purpose),
 	}
+	p.status.Message = cause(p.status.Message)
 	p.status.TraceParent = cmp.Or(p.status.TraceParent, state.traceParent)
 	return p
 }
@@ -122,13 +127,28 @@ func (p *pass) advance(ctx context.Context) (time.Duration, error) {
 	if errors.As(err, &unsaved) {
 		return unsaved.retry()
 	}
-	if err != nil {
-		p.waitFor("%v", err)
-	}
+	p.noteError(err)
 	if errors.As(p.report(ctx), &unsaved) {
 		return unsaved.retry()
 	}
 	return p.next, err
+}
+
+// noteError shows an error in status, and halts on a refusal that has outlasted the
+// time that a new permission or policy takes to spread.
+func (p *pass) noteError(err error) {
+	const spread = 30 * time.Second
+	if p.err = err; err != nil {
+		p.waitFor("the API server: %v", err)
+	}
+	switch {
+	case !apierrors.IsForbidden(err) && !apierrors.IsInvalid(err) && !apierrors.IsBadRequest(err):
+		p.refused = time.Time{}
+	case p.refused.IsZero():
+		p.refused = time.Now()
+	case time.Since(p.refused) >= spread:
+		p.halt(v1.ReasonClusterRefused, "%v", err)
+	}
 }
 
 func (p *pass) runAgain(d time.Duration) { p.next = loop.Sooner(p.next, max(d, time.Millisecond)) }

@@ -41,7 +41,7 @@ func (p *pass) plan(ctx context.Context) error {
 		return err
 	}
 	pl := &planner{
-		pass: p, drainer: drain.New(cluster.Remembering(p.Cluster.DrainClient()), p.settings.Look()...),
+		pass: p, drainer: drain.New(cluster.Remembering(p.Cluster.DrainClient()), p.settings.Drain()...),
 		nodes: map[string]*v1.PlannedNode{}, findings: map[findingKey]*v1.Finding{},
 	}
 	for _, message := range s.blockers {
@@ -109,6 +109,9 @@ func (pl *planner) inspect(ctx context.Context, pods []corev1.Pod) error {
 	for i, f := range slices.Concat(blockers, risks) {
 		name := f.Pod.Spec.NodeName
 		found := v1.Finding{Reason: string(f.Reason), Blocks: i < len(blockers), Node: name, Message: text.Short(f.Message), Remedy: text.Short(f.Remedy)}
+		if found.Blocks && pl.settings.Spec.CycleSettings.ForceAfterTimeout && f.Reason != drain.Unmanaged {
+			found.Blocks, found.Message = false, text.Short(f.Message+", so forceAfterTimeout will delete it")
+		}
 		if node := pl.Cluster.Node(name); f.Reason == drain.ZonalVolume && pl.mayStrand(node) {
 			found.Blocks, found.Message, f.Cause = true, text.Short(replace.Stranded(node, f.Message)), name
 		}
@@ -140,7 +143,7 @@ func (pl *planner) result(nodes []v1.PlannedNode) *v1.Plan {
 	for _, n := range nodes {
 		plan.Pods += n.Pods
 		switch {
-		case n.Blocked:
+		case n.Blocked && !pl.settings.Repair: // a repair tries them in their turn
 			rank[n.Name] = 2
 		case canaries < pl.settings.CanaryNodes && n.Pods == 0:
 			rank[n.Name] = 1

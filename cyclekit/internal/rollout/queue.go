@@ -25,6 +25,8 @@ type choice struct {
 	// held by another request.
 	reason          string
 	blocked, lookAt time.Time
+	// hopeless is set once it was still blocked at the end of its wait.
+	hopeless bool
 }
 
 // queue sorts a request's nodes so that a pass costs as much as the nodes in flight,
@@ -34,14 +36,15 @@ type queue struct {
 	started     map[types.UID]*choice
 	// gone are those whose machines the last read has to show gone.
 	gone []*choice
-	done int
+	// skipped are among those that are done.
+	done, skipped int
 }
 
 func (q *queue) left() int { return len(q.todo) + len(q.aside) }
 
 // newQueue sorts the nodes that have the request's label, and adds those in flight.
 func (p *pass) newQueue(nodes []*corev1.Node, members cloud.Members) *queue {
-	q := &queue{started: map[types.UID]*choice{}}
+	q := &queue{started: map[types.UID]*choice{}, skipped: int(p.status.Progress.Skipped)}
 	for _, v := range p.flights {
 		q.started[v.Spec.Node.UID] = &choice{group: v.Spec.Group, id: v.Spec.Node}
 	}
@@ -105,12 +108,16 @@ func (q *queue) hold(c *choice, reason string) {
 
 // block sets a node aside. The longer it has been blocked, and the more are, the
 // less often it is looked at.
-func (q *queue) block(c *choice, reason string) {
+func (q *queue) block(c *choice, reason string, patience time.Duration) {
 	if c.reason = reason; c.blocked.IsZero() {
 		c.blocked = time.Now()
 	}
 	pause := min(max(time.Since(c.blocked)/4, 2*time.Second), 30*time.Second)
 	c.lookAt = time.Now().Add(max(pause, time.Duration(len(q.aside))*100*time.Millisecond))
+	last := c.blocked.Add(patience)
+	if c.hopeless = !time.Now().Before(last); !c.hopeless && last.Before(c.lookAt) {
+		c.lookAt = last
+	}
 	q.aside = append(q.aside, c)
 }
 

@@ -92,21 +92,26 @@ func (p *pass) narrow(all []*corev1.Node, s *selection) ([]*corev1.Node, error) 
 	named, missing, joined := sets.New(spec.NodeNames...), sets.New(spec.NodeNames...), sets.New[string]()
 	skipMissing := spec.ValidationOptions.SkipMissingNamedNodes
 	var nodes []*corev1.Node
-	var anonymous, outside []string
+	var anonymous, outside, unmatched []string
 	for _, node := range all {
 		id := p.Cluster.ProviderID(node)
 		member, inGroup := s.members[id]
 		joined.Insert(id)
 		missing.Delete(node.Name)
+		isNamed, matches := named.Has(node.Name), matcher.Matches(labels.Set(node.Labels))
 		switch {
-		case len(named) > 0 && !named.Has(node.Name) || !matcher.Matches(labels.Set(node.Labels)):
+		case !isNamed && (len(named) > 0 || !matches || joining(node)):
 		case node.Spec.ProviderID == "":
 			anonymous = append(anonymous, node.Name)
-		case inGroup && member.State != providers.Leaving:
+		case !inGroup:
+			// A Node can outlive its machine, and is then as good as missing.
+			if isNamed && (!skipMissing || cluster.Ready(node)) {
+				outside = append(outside, node.Name)
+			}
+		case !matches:
+			unmatched = append(unmatched, node.Name)
+		case member.State != providers.Leaving:
 			nodes = append(nodes, node)
-		// A Node can outlive its machine, and is then as good as missing.
-		case !inGroup && named.Has(node.Name) && (!skipMissing || cluster.Ready(node)):
-			outside = append(outside, node.Name)
 		}
 	}
 	var nodeless []string
@@ -131,10 +136,20 @@ func (p *pass) narrow(all []*corev1.Node, s *selection) ([]*corev1.Node, error) 
 	case len(nodeless) > 0:
 		return nil, fmt.Errorf("no machine of group %s is a node of this cluster", groups)
 	}
+	if len(unmatched) > 0 {
+		s.warnings = append(s.warnings, fmt.Sprintf("node %s is named, but does not match the selector and is left alone", text.Some(unmatched)))
+	}
 	if len(nodeless) > 0 && len(named) == 0 {
 		s.warnings = append(s.warnings, fmt.Sprintf("machine %s has no Node and is left alone", text.Some(nodeless)))
 	}
 	return nodes, nil
+}
+
+// joining reports whether a cloud controller manager has yet to give node its providerID.
+func joining(node *corev1.Node) bool {
+	return node.Spec.ProviderID == "" && slices.ContainsFunc(node.Spec.Taints, func(t corev1.Taint) bool {
+		return t.Key == "node.cloudprovider.kubernetes.io/uninitialized"
+	})
 }
 
 // order deals the nodes out by zone, the oldest of each first, so that those in

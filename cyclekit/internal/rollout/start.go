@@ -3,16 +3,13 @@ package rollout
 import (
 	"context"
 	"fmt"
-	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
 	v1 "github.com/cyclekit/kit/cyclekit/api/v1"
-	"github.com/cyclekit/kit/cyclekit/drain"
 	"github.com/cyclekit/kit/cyclekit/internal/cloud"
-	"github.com/cyclekit/kit/cyclekit/internal/cluster"
 	"github.com/cyclekit/kit/cyclekit/internal/marks"
 	"github.com/cyclekit/kit/cyclekit/internal/outdated"
 	"github.com/cyclekit/kit/cyclekit/internal/replace"
@@ -52,12 +49,6 @@ func (p *pass) fill(ctx context.Context, width int) error {
 		}
 	}
 	return nil
-}
-
-// canaryTurn reports whether the next node is a canary, and whether it may start.
-func (p *pass) canaryTurn() (canary, may bool) {
-	wanted := p.settings.CanaryNodes - len(p.status.PassedCanaries)
-	return wanted > 0, wanted <= 0 || len(p.flights) < wanted
 }
 
 // stillChosen returns c's live Node if it still has the request's label.
@@ -104,6 +95,7 @@ func (p *pass) look(ctx context.Context, c *choice, canary bool) (sorted bool, e
 	} else if !wanted {
 		if err = p.unchoose(ctx, node); err == nil {
 			q.done++
+			q.skipped++
 		}
 		return err == nil, err
 	}
@@ -117,8 +109,8 @@ func (p *pass) look(ctx context.Context, c *choice, canary bool) (sorted bool, e
 	case err != nil:
 		return false, err
 	case blocker != "":
-		q.block(c, blocker)
-	case canary && !c.passedOver && c.reason == "" && !slices.ContainsFunc(pods, func(pod corev1.Pod) bool { return drain.Movable(&pod) }):
+		q.block(c, blocker, p.settings.Cycling)
+	case canary && !c.passedOver && c.reason == "" && !hasWorkloads(pods):
 		c.passedOver, q.todo = true, append(q.todo, c) // it would show nothing about workloads
 	case p.Start(p.request, p.settings, replace.Candidate{Node: node, Pods: pods, Read: read, Member: member.ID, Canary: canary}):
 		p.began(c)
@@ -174,42 +166,4 @@ func (p *pass) stillWanted(ctx context.Context, node *corev1.Node, member provid
 	}
 	behind, err := outdated.FindBehind(ctx, p.Cluster, node.Name)
 	return behind[node.Name] != "", err
-}
-
-// blocker says why a node foreseeably cannot be replaced now, or returns "".
-func (p *pass) blocker(ctx context.Context, c *choice, node *corev1.Node, member providers.Member, pods []corev1.Pod) (string, error) {
-	if why := notInService(member); why != "" {
-		return why, nil
-	}
-	if c.starts >= maxStarts {
-		return fmt.Sprintf("it was started %d times and came back each time", c.starts), nil
-	}
-	if p.settings.Repair {
-		return "", nil
-	}
-	findings, err := p.Cluster.Drainer(p.settings.Look()...).Inspect(ctx, pods)
-	if len(findings) > 0 {
-		return findings[0].Message + "; " + findings[0].Remedy, nil
-	}
-	if err != nil || !p.mayStrand(node) {
-		return "", err
-	}
-	pinned, err := replace.ZonalPod(ctx, p.Cluster.Drainer(), pods)
-	if pinned == "" {
-		return "", err
-	}
-	return replace.Stranded(node, pinned), nil
-}
-
-func notInService(m providers.Member) string {
-	if m.State == providers.InService {
-		return ""
-	}
-	return fmt.Sprintf("machine %s is not in service, but %s", m.ID, m.CloudState)
-}
-
-// mayStrand reports whether draining node would leave its zone with nowhere for
-// pods to go. Under Surge that is known only once the replacement is there.
-func (p *pass) mayStrand(node *corev1.Node) bool {
-	return p.settings.Strategy == v1.StrategyTerminateFirst && cluster.Ready(node) && p.LastInZone(node)
 }

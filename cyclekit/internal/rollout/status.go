@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -74,6 +75,7 @@ func (p *pass) summarise() {
 	s := p.status
 	if p.queue != nil {
 		s.Progress.Done, s.Progress.InFlight = min(count(p.queue.done), s.Progress.Total), count(len(p.flights))
+		s.Progress.Skipped = count(p.queue.skipped)
 		// While healing the queue may be a stub, so the stored list stands.
 		if blocked, n := p.blocked(); !p.halted() || n > len(s.BlockedNodes) {
 			s.BlockedNodes, s.Progress.Blocked = blocked, count(n)
@@ -85,6 +87,12 @@ func (p *pass) summarise() {
 		for _, v := range p.flights[:min(len(p.flights), maxCurrent)] {
 			s.CurrentNodes = append(s.CurrentNodes, progressOf(v))
 		}
+	}
+
+	if s.Message = cause(s.Message); s.Phase == v1.PhaseHealing && p.err != nil {
+		s.Message += cleanUpWaits + text.Short("the API server: "+p.err.Error())
+	} else if s.Phase == v1.PhaseHealing && len(p.flights) > 0 && p.flights[0].Unreadable == nil {
+		s.Message += cleanUpWaits + text.Short("node "+describeFlight(p.flights[0]))
 	}
 
 	reason := cmp.Or(string(s.Reason), string(s.Phase))
@@ -99,6 +107,21 @@ func (p *pass) summarise() {
 	set(v1.ConditionFinished, s.Phase.Ended(), reason, "")
 	set(v1.ConditionSuccessful, s.Phase == v1.PhaseSuccessful, reason, "")
 	set(v1.ConditionFailed, s.Phase == v1.PhaseFailed, reason, s.Message)
+}
+
+// cleanUpWaits parts why a request has halted from what it is still waiting for.
+const cleanUpWaits = " | Clean-up is waiting for "
+
+func cause(message v1.Message) v1.Message {
+	before, _, _ := strings.Cut(string(message), cleanUpWaits)
+	return v1.Message(before)
+}
+
+func describeFlight(v replace.View) string {
+	if v.Waiting == "" {
+		return fmt.Sprintf("%s (%s)", v.Spec.Node.Name, v.Status.Step)
+	}
+	return fmt.Sprintf("%s (%s): %s", v.Spec.Node.Name, v.Status.Step, v.Waiting)
 }
 
 func progressOf(v replace.View) v1.NodeProgress {
@@ -144,11 +167,7 @@ func (p *pass) describe() {
 	case p.request.Spec.Paused:
 		p.status.Message = v1.Message(fmt.Sprintf("Paused with %s in flight", text.Count(len(p.flights), "node")))
 	case len(p.flights) > 0:
-		v := p.flights[0]
-		p.status.Message = text.Long(fmt.Sprintf("Node %s is %s", v.Spec.Node.Name, v.Status.Step))
-		if v.Waiting != "" {
-			p.status.Message = text.Long(fmt.Sprintf("%s: %s", p.status.Message, v.Waiting))
-		}
+		p.status.Message = text.Long("Node " + describeFlight(p.flights[0]))
 	case len(q.todo) > 0:
 		p.waitFor("room to start node %s", q.todo[0].id.Name)
 	case len(q.aside) > 0:

@@ -3,7 +3,6 @@ package gcpsim_test
 import (
 	"context"
 	"fmt"
-	"log"
 
 	"github.com/cyclekit/kit/providers/cloudsim"
 	"github.com/cyclekit/kit/providers/gcp"
@@ -18,11 +17,11 @@ func Example() {
 
 	provider, err := gcp.New(ctx, sim.ClientOptions())
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	group, err := provider.ReadGroup(ctx, name)
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	fmt.Println(group.SurgeBlockers[0])
 	// Output: the group has a Compute Engine autoscaler: delete it, or use the strategy TerminateFirst

@@ -29,7 +29,9 @@ func marks(n *corev1.Node) (own, shared map[mark]string) {
 		add("label ", key, value)
 	}
 	for key, value := range n.Annotations {
-		add("annotation ", key, value)
+		if key != v1.AnnotationRebornAt { // a fact about the machine, which is meant to stay
+			add("annotation ", key, value)
+		}
 	}
 	for _, taint := range n.Spec.Taints {
 		// Kubernetes derives these from the node's state, and would put them back.

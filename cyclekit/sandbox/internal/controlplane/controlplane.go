@@ -150,7 +150,7 @@ func (p *Plane) spawn(binary string, args ...string) error {
 	if err != nil {
 		return err
 	}
-	cmd := exec.Command(line.path, args...)
+	cmd := exec.Command(line.path, args...) //nolint:noctx // Stop ends it.
 	if os.Getenv("KUBEBUILDER_ATTACH_CONTROL_PLANE_OUTPUT") == "true" {
 		cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
 	}
