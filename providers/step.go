@@ -40,6 +40,7 @@ const (
 // State is a provider's record of one replacement: a small JSON document with
 // a version in it. It is empty at first. A provider opens every version that it
 // ever wrote, and refuses any other with an error of kind [Blocked].
+// If that error also has a method UnreadableState(), the journal is kept for a person.
 //
 // A State that comes with [Call], or with a new Result.Replacement, is stored
 // before anything else happens. Any other may be lost in a crash, and the next

@@ -31,11 +31,19 @@ func courses(m mechanism) []course {
 		}, ending{v1.PhaseCancelled, v1.ReasonCancelled, 1}}}
 	}
 	// This is the longest way back: the pod has moved, and has to move again.
-	return []course{forward, {"back", func(s *stage, m mechanism) {
+	all := []course{forward, {"back", func(s *stage, m mechanism) {
 		s.Box.SetImage("v2", sandbox.ImageBehavior{PodsCrash: true})
 		s.Cloud.Publish(s.Group, "v2")
 		s.Apply(subject, m.spec, settings(func(c *v1.CycleSettings) { c.RecoveryTimeout = "10s" }))
 	}, ending{v1.PhaseFailed, v1.ReasonWorkloadsNotRecovered, 1}}}
+	if m.On != rig.GCPZonal {
+		return all // a canary's steps are the same on every cloud
+	}
+	return append(all, course{"canary", func(s *stage, m mechanism) {
+		s.Apply(subject, m.spec, settings(func(c *v1.CycleSettings) {
+			c.Canary, c.SingleReplica = &v1.Canary{Nodes: 1, Soak: "20s"}, v1.SingleReplicaRestart
+		}))
+	}, ending{Phase: v1.PhaseSuccessful}})
 }
 
 // point is the nth call of a name. Counting by name keeps a point in its place when

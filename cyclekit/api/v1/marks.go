@@ -14,8 +14,8 @@ const (
 	AnnotationAdded = "cyclekit.dev/added"
 )
 
-// AnnotationRebornAt, on a Node, holds the RFC 3339 time at which a new machine took
-// it over, from which maxNodeAge then counts. Only a request with maxNodeAge sets it.
+// AnnotationRebornAt holds the RFC 3339 time at which a new machine took a Node
+// over, from which maxNodeAge then counts. Only a request with maxNodeAge sets it.
 const AnnotationRebornAt = "node.cyclekit.dev/reborn-at"
 
 // Marks on other objects.
