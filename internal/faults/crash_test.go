@@ -51,6 +51,8 @@ func courses(m mechanism) []course {
 type point struct {
 	name string
 	nth  int
+	// mutation says that the call changes the cloud.
+	mutation bool
 }
 
 // follow runs a course, and gives each cloud call and Kubernetes write to decide.
@@ -64,7 +66,7 @@ func follow(t *testing.T, m mechanism, c course, decide func(point) fate) {
 				return fate{}
 			}
 			seen[c.name]++
-			return decide(point{c.name, seen[c.name]})
+			return decide(point{c.name, seen[c.name], c.cloud && c.writes})
 		})
 		s.start()
 		c.begin(s, m)
@@ -106,8 +108,12 @@ func crashEverywhere(t *testing.T, m mechanism, c course) {
 					crashed.Store(true)
 					return fate{fault: side.fault, crash: true}
 				})
-				if !crashed.Load() {
-					missed = append(missed, name)
+				if crashed.Load() {
+					return
+				}
+				missed = append(missed, name)
+				if at.mutation {
+					t.Error("the run did not make this change to the cloud, so no crash was tried at it")
 				}
 			})
 		}
