@@ -98,7 +98,7 @@ func BenchmarkScale(b *testing.B) {
 				}
 				r.Succeeds(name)
 			}
-			b.ReportMetric(peakMiB(r, cmd.Process.Pid), "MiB-resident")
+			atMost(b, 150, peakMiB(r, cmd.Process.Pid), "MiB-resident")
 			r.Must(cmd.Process.Signal(syscall.SIGTERM))
 			r.Must(cmd.Wait())
 			report, replaced := r.Check(), float64(runs*nodes)
