@@ -168,6 +168,9 @@ func (f *flight) converse(ctx context.Context, turn cloud.Turn, q question) (*wa
 
 func (f *flight) step(read *cloud.Read, drained string) providers.Step {
 	old, peers := &f.j.Spec.Node, f.peers()
+	if drained != "" && rebuilt(read, f.j.Status.Surplus) {
+		drained = "" // that was its predecessor
+	}
 	return providers.Step{
 		Goal: f.poll.goal, Group: read.Group, State: providers.State(f.j.Status.ProviderState), Drained: drained,
 		Old:   providers.Member{ID: old.MachineID, Incarnation: old.Incarnation, ProviderID: old.ProviderID, Zone: old.Zone},
@@ -274,9 +277,7 @@ func (f *flight) claim(ctx context.Context, read *cloud.Read, id string) (change
 	if id == "" && f.poll.goal != providers.Surge {
 		return false, nil // its Node may still have to be removed
 	}
-	// Some clouds rebuild a member under its name, as another node.
-	now := read.Members[id].ProviderID
-	if was := status.Replacement; was != nil && (was.MachineID != id || was.ProviderID != "" && now != "" && now != was.ProviderID) {
+	if was := status.Replacement; was != nil && (was.MachineID != id || rebuilt(read, was)) {
 		if err := f.forget(ctx, read, was); err != nil {
 			return false, err
 		}

@@ -44,6 +44,13 @@ func Present(read *cloud.Read, id *v1.NodeIdentity) (providers.Member, bool) {
 	return m, found && (id.Incarnation == "" || m.Incarnation == id.Incarnation)
 }
 
+// rebuilt reports whether the member of id's name has become another node, as it can
+// in some clouds.
+func rebuilt(read *cloud.Read, id *v1.NodeIdentity) bool {
+	now := read.Members[id.MachineID].ProviderID
+	return id.ProviderID != "" && now != "" && now != id.ProviderID
+}
+
 // Alive is Present, for a machine that is not on its way out either.
 func Alive(read *cloud.Read, id *v1.NodeIdentity) bool {
 	m, found := Present(read, id)

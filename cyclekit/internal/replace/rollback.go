@@ -104,32 +104,43 @@ func (f *flight) askWithSurplus(ctx context.Context) (*wait, error) {
 			return w, err
 		}
 		id, read := f.poll.result.Drain, f.poll.read
-		if id == q.drained {
+		if id == q.drained && !rebuilt(read, status.Surplus) {
 			return nil, fmt.Errorf("the provider asks again for machine %s to be drained", id)
 		}
-		if status.Surplus != nil {
-			if err := f.forget(ctx, read, status.Surplus); err != nil {
-				return nil, err
-			}
-		}
-		status.Surplus, status.SurplusSince = &v1.NodeIdentity{MachineID: id, ProviderID: read.Members[id].ProviderID}, new(metav1.NowMicro())
-		if node := f.e.Cluster.NodeOf(status.Surplus.ProviderID); node != nil {
-			recognise(status.Surplus, node)
-		}
-		if err := f.save(ctx); err != nil {
+		if err := f.nameSurplus(ctx, read, id); err != nil {
 			return nil, err
 		}
 	}
 }
 
+// nameSurplus saves that the member id, as read shows it, is the machine to drain.
+func (f *flight) nameSurplus(ctx context.Context, read *cloud.Read, id string) error {
+	status := &f.j.Status
+	if status.Surplus != nil {
+		if err := f.forget(ctx, read, status.Surplus); err != nil {
+			return err
+		}
+	}
+	status.Surplus, status.SurplusSince = &v1.NodeIdentity{MachineID: id, ProviderID: read.Members[id].ProviderID}, new(metav1.NowMicro())
+	if node := f.e.Cluster.NodeOf(status.Surplus.ProviderID); node != nil {
+		recognise(status.Surplus, node)
+	}
+	return f.save(ctx)
+}
+
 // drainSurplus returns a wait until the surplus machine has no pods in the way. It
 // looks every time, since a machine that had not joined may have by now.
 func (f *flight) drainSurplus(ctx context.Context) (*wait, error) {
-	surplus := f.j.Status.Surplus
 	read, w, err := f.read(ctx, cloud.Need{MaxAge: maxPoll})
 	if read == nil {
 		return w, err
 	}
+	if was := f.j.Status.Surplus; rebuilt(read, was) {
+		if err := f.nameSurplus(ctx, read, was.MachineID); err != nil {
+			return nil, err
+		}
+	}
+	surplus := f.j.Status.Surplus
 	if m, member := read.Members[surplus.MachineID]; m.State == providers.Leaving {
 		return nil, nil
 	} else if member && surplus.ProviderID == "" && m.ProviderID != "" {
