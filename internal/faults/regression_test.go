@@ -5,6 +5,8 @@ import (
 	"testing"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+
 	v1 "github.com/cyclekit/kit/cyclekit/api/v1"
 	"github.com/cyclekit/kit/cyclekit/sandbox"
 	"github.com/cyclekit/kit/internal/rig"
@@ -247,6 +249,41 @@ func TestARefusedLaunchKeepsItsTokenWhileAnotherIsOnItsWay(t *testing.T) {
 		aws.SetLimits(s.Group, 0, 1)
 		s.until("its repeat", func() bool { return s.Calls(cloudsim.Mutation) == 2 })
 		aws.SetLimits(s.Group, 0, 5)
+		s.ends(succeeded)
+	})
+}
+
+func TestASurplusThatIsRebuiltIsDrainedAgain(t *testing.T) {
+	for _, on := range []rig.Cloud{rig.Fake, rig.GCPZonal} {
+		t.Run(string(on), func(t *testing.T) {
+			perform(t, rig.Config{Cloud: on, Nodes: 1}, func(s *stage) {
+				s.Deploy(web(1))
+				s.start()
+				s.Apply(subject, lingering)
+				s.AwaitStep(subject, v1.StepConfirming)
+				s.intercept(first(1, "POST pods/eviction", fate{fault: cloudsim.LoseRequest, crash: true}))
+				s.Edit(subject, rig.Cancel)
+				time.Sleep(10 * time.Second)
+				s.Expect(s.current.dead, "the controller never came to drain the replacement")
+				s.Cloud.Kill(s.Cloud.Machines()[1].ID)
+				time.Sleep(time.Minute)
+				s.Deploy(sandbox.Workload{Name: "late", Replicas: 2})
+				s.ends(cancelled)
+			})
+		})
+	}
+}
+
+func TestARepairsRollbackTakesNoSlotOfARollout(t *testing.T) {
+	perform(t, rig.Config{Cloud: rig.AWSStandby, Nodes: 2}, func(s *stage) {
+		s.start()
+		s.repairNewest(settings(func(c *v1.CycleSettings) { c.LoadBalancerGrace = "10m" }))
+		s.AwaitStep("repair", v1.StepConfirming)
+		// This chooses the repair's replacement too.
+		s.Apply(subject, rig.Concurrency(1), lingering)
+		s.AwaitStep(subject, v1.StepConfirming)
+		s.Must(s.Box.SetNodeCondition(s.Ctx, s.Cloud.Machines()[2].NodeName, corev1.NodeReady, corev1.ConditionFalse))
+		s.Ends("repair", v1.PhaseFailed, v1.ReasonReplacementFailed)
 		s.ends(succeeded)
 	})
 }

@@ -11,6 +11,7 @@ import (
 
 	v1 "github.com/cyclekit/kit/cyclekit/api/v1"
 	"github.com/cyclekit/kit/cyclekit/sandbox"
+	"github.com/cyclekit/kit/internal/rig"
 	"github.com/cyclekit/kit/providers/aws/awssim"
 )
 
@@ -19,6 +20,7 @@ import (
 func (s *simulation) judge(requests []v1.CycleNodeRequest) {
 	harmless := !slices.ContainsFunc(s.events, func(e event) bool { return !mishaps[e.kind].harmless })
 	requests = append(requests, s.deleted(requests)...)
+	harmless = harmless && !slices.ContainsFunc(requests, s.outgrown)
 	for _, request := range requests {
 		status := request.Status
 		s.note("request %s ended %s (%s): %s", request.Name, status.Phase, status.Reason, status.Message)
@@ -55,6 +57,12 @@ func (s *simulation) deleted(existing []v1.CycleNodeRequest) (gone []v1.CycleNod
 		}
 	}
 	return gone
+}
+
+// outgrown reports whether r was refused because the autoscaler took the last room under MaxSize.
+func (s *simulation) outgrown(r v1.CycleNodeRequest) bool {
+	return s.On == rig.AWSLaunch && s.full && s.had("autoscaler grows") &&
+		r.Status.Reason == v1.ReasonCloudRefused && strings.Contains(string(r.Status.Message), "at its MaxSize")
 }
 
 func incomplete(r v1.CycleNodeRequest) bool { return r.Status.Reason == v1.ReasonCleanupIncomplete }

@@ -132,6 +132,8 @@ type journal struct {
 	name, group string
 	request     types.UID
 	started     time.Time
+	// surplus is the node that is being drained in order to remove it again, if any.
+	surplus string
 }
 
 func (c *Checker) observeJournal(e store.Event) {
@@ -142,7 +144,19 @@ func (c *Checker) observeJournal(e store.Event) {
 	}
 	group, _, _ := unstructured.NestedString(obj.Object, "spec", "group")
 	owner, _, _ := unstructured.NestedString(obj.Object, "spec", "requestUID")
-	c.journals[obj.GetUID()] = journal{name: obj.GetName(), group: group, request: types.UID(owner), started: obj.GetCreationTimestamp().Time}
+	surplus, _, _ := unstructured.NestedString(obj.Object, "status", "surplus", "name")
+	c.journals[obj.GetUID()] = journal{name: obj.GetName(), group: group, request: types.UID(owner), started: obj.GetCreationTimestamp().Time, surplus: surplus}
+}
+
+// undoneByAnother reports whether n is a replacement that some request other than n's
+// owner is rolling back. A rollout may have chosen a repair's replacement.
+func (c *Checker) undoneByAnother(n *node) bool {
+	for _, j := range c.journals {
+		if j.surplus == n.Name && j.request != n.owner() {
+			return true
+		}
+	}
+	return false
 }
 
 // oldestStart returns when the oldest node in flight was started, or else now.

@@ -20,7 +20,7 @@ func (c *Checker) countCordoned(owner types.UID) (width int) {
 		// A machine that joined later is a replacement: being rolled back, or
 		// come up under the name and marks of its predecessor.
 		chosen := c.choices[n.owner()]
-		if chosen == nil || n.machine.joined > chosen.first {
+		if chosen == nil || n.machine.joined > chosen.first || c.undoneByAnother(n) {
 			continue
 		}
 		if all++; n.owner() == owner {
