@@ -111,6 +111,13 @@ func (s *stage) crash() {
 	s.kill(p)
 }
 
+// down reports whether the latest controller has died.
+func (s *stage) down() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.current.dead
+}
+
 func (s *stage) stir() {
 	select {
 	case s.stirred <- struct{}{}:
@@ -124,10 +131,7 @@ func (s *stage) nap(d time.Duration) {
 	case <-s.stirred:
 	case <-time.After(d):
 	}
-	s.mu.Lock()
-	dead := s.current.dead
-	s.mu.Unlock()
-	if dead {
+	if s.down() {
 		s.start()
 	}
 }
