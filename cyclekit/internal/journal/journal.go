@@ -22,7 +22,8 @@ const Version = 1
 
 const annotationWriter = "cyclekit.dev/writer"
 
-// Name is that of a node's journal. So a node cannot have two.
+// Name is that of a node's journal. So a node cannot have two. The journal keeps its
+// name when the Node registers anew, and so comes to have another UID.
 func Name(node types.UID) string { return "node-" + string(node) }
 
 // Check says why a journal must be left alone, or returns nil.
@@ -38,7 +39,7 @@ func Check(j *v1.CycleNodeStatus) error {
 		return fmt.Errorf("journal %s is at the unknown step %q", j.Name, j.Status.Step)
 	case j.Spec.Strategy != v1.StrategySurge && j.Spec.Strategy != v1.StrategyTerminateFirst:
 		return fmt.Errorf("journal %s has the unknown strategy %q", j.Name, j.Spec.Strategy)
-	case j.Spec.Group == "" || j.Spec.Node.MachineID == "" || j.Spec.Node.ProviderID == "" || j.Spec.Node.Name == "" || j.Name != Name(j.Spec.Node.UID):
+	case j.Spec.Group == "" || j.Spec.Node.MachineID == "" || j.Spec.Node.ProviderID == "" || j.Spec.Node.Name == "" || j.Spec.Node.UID == "":
 		return fmt.Errorf("journal %s does not say which node it is for", j.Name)
 	case j.Spec.RequestName == "" || j.Spec.RequestUID == "":
 		return fmt.Errorf("journal %s does not say which request it is for", j.Name)

@@ -24,7 +24,8 @@ func TestCheck(t *testing.T) {
 		"UnknownStep":     {"Draining", "Flying", "unknown step"},
 		"UnknownStrategy": {"Surge", "Hope", "unknown strategy"},
 		"NoMachine":       {`"machineID": "m"`, `"machineID": ""`, "which node"},
-		"AnotherNode":     {`"uid": "u"`, `"uid": "v"`, "which node"},
+		"NoNode":          {`"uid": "u"`, `"uid": ""`, "which node"},
+		"RegisteredAnew":  {`"uid": "u"`, `"uid": "v"`, ""},
 		"NoRequest":       {`"requestName": "r"`, `"requestName": ""`, "which request"},
 		"CutState":        {`"{}"`, `"{"`, "not JSON"},
 		"HalfASurplus":    {`"step"`, `"surplus": {}, "step"`, "surplusSince"},
@@ -61,7 +62,7 @@ func FuzzCheck(f *testing.F) {
 			}
 			return
 		}
-		if j.Spec.Version != Version || j.Name != Name(j.Spec.Node.UID) || j.Status.Surplus != nil && j.Status.SurplusSince == nil {
+		if j.Spec.Version != Version || j.Spec.Node.UID == "" || j.Status.Surplus != nil && j.Status.SurplusSince == nil {
 			t.Fatalf("Check accepts %+v", j)
 		}
 		// Open saves what it can read, and the next process has to be able to read that.
