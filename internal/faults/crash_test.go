@@ -66,7 +66,7 @@ func follow(t *testing.T, m mechanism, c course, decide func(point) fate) {
 				return fate{}
 			}
 			seen[c.name]++
-			return decide(point{c.name, seen[c.name], c.cloud && c.writes})
+			return decide(point{c.name, seen[c.name], cloudWrite(c)})
 		})
 		s.start()
 		c.begin(s, m)
