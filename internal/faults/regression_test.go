@@ -287,3 +287,17 @@ func TestARepairsRollbackTakesNoSlotOfARollout(t *testing.T) {
 		s.ends(succeeded)
 	})
 }
+
+func TestARepairLeavesARefillToItsRollout(t *testing.T) {
+	timing := cloudsim.Timing{Boot: 30 * time.Second, Transition: time.Second, ReadLag: 12 * time.Second}
+	perform(t, rig.Config{Cloud: rig.AWSLaunch, Nodes: 1, Timing: timing}, func(s *stage) {
+		s.start()
+		s.Apply(subject, lingering)
+		s.AwaitStep(subject, v1.StepConfirming)
+		// The group refills the old machine's place, and the rollout has to remove that one.
+		s.Cloud.Kill(s.Originals()[0].ID)
+		s.pass(35 * time.Second) // it has joined, and reads still show it booting
+		s.repairNewest()
+		s.ends(succeeded)
+	})
+}

@@ -148,16 +148,21 @@ func (f *flight) saveSpent(ctx context.Context) error {
 	return f.save(ctx)
 }
 
-// mayBeClaimed reports whether a node could be the replacement of another request's
-// flight that has yet to find out. Both would then remove it, and both add one for it.
+// mayBeClaimed reports whether another request's flight could take a node for its
+// replacement, or for what the group launched when its old machine died. Both would
+// then remove it, and both add one for it.
 func (e *Engine) mayBeClaimed(request types.UID, c Candidate) bool {
 	return len(e.views(func(f *flight) bool {
 		v := f.view
 		if v.Owner == request || v.Spec.Group != c.Read.ID || v.Status.Intent == nil || v.Status.Step == v1.StepFinished {
 			return false
 		}
-		if r := v.Status.Replacement; r != nil && Alive(c.Read, r) {
-			return r.MachineID == c.Member
+		old, r := &v.Spec.Node, v.Status.Replacement
+		if old.MachineID == c.Member || r != nil && r.MachineID == c.Member {
+			return true
+		}
+		if r != nil && Alive(c.Read, r) && (v.Status.Retired || Alive(c.Read, old)) {
+			return false
 		}
 		return !slices.Contains(v.Spec.NotNew, c.Member) && !c.Node.CreationTimestamp.Before(v.Spec.NewSince)
 	})) > 0
