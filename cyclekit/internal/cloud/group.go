@@ -29,6 +29,9 @@ func (gs *Groups) Now() Moment { return Moment{gs.ticks.Add(1), time.Now()} }
 // After reports whether m is later than other.
 func (m Moment) After(other Moment) bool { return m.tick > other.tick }
 
+// Time is the moment by the clock.
+func (m Moment) Time() time.Time { return m.time }
+
 // Read is one read of a group.
 type Read struct {
 	*providers.Group

@@ -111,8 +111,8 @@ func (f *flight) checkBothNodes(ctx context.Context) (w *wait, movedOn bool, err
 	return nil, false, nil
 }
 
-// checkOldMachine moves on if the old machine is gone. If not, a Node with another
-// UID or boot id is still that machine's.
+// checkOldMachine moves on if the old machine is gone, and otherwise makes sure that
+// old is that machine's Node.
 func (f *flight) checkOldMachine(ctx context.Context, old *corev1.Node, need cloud.Need) (w *wait, movedOn bool, err error) {
 	read, w, err := f.read(ctx, need)
 	if read == nil {
@@ -122,12 +122,8 @@ func (f *flight) checkOldMachine(ctx context.Context, old *corev1.Node, need clo
 		f.oldGone()
 		return nil, true, nil
 	}
-	if old != nil && !recognises(&f.j.Spec.Node, old) {
-		recognise(&f.j.Spec.Node, old)
-		f.drain.cordoned = false
-		return nil, false, f.save(ctx)
-	}
-	return nil, false, nil
+	w, err = f.followOld(ctx, read, old)
+	return w, false, err
 }
 
 // empty moves the old node's pods, and returns a wait while any is in the way. A

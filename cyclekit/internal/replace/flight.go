@@ -46,6 +46,7 @@ type flight struct {
 	calm        time.Time // when the flight was last waiting patiently
 	patient     bool
 	poll        poll
+	stranger    stranger
 	watches     map[string]*cluster.PodWatch
 	probes      map[string]*checks.Poll
 	drain       drainMemory

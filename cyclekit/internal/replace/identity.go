@@ -3,6 +3,7 @@ package replace
 import (
 	"context"
 	"fmt"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/util/retry"
@@ -67,6 +68,36 @@ func reborn(read *cloud.Read, id *v1.NodeIdentity) bool {
 // cachedOld returns the Node of the old machine, or nil. It may have registered anew.
 func (f *flight) cachedOld() *corev1.Node {
 	return f.ifOld(f.e.Cluster.Node(f.j.Spec.Node.Name))
+}
+
+// readLag is the longest that a read of the cloud is taken to be behind.
+const readLag = 20 * time.Second
+
+// stranger is a Node that has the old one's name and providerID, and another UID or boot id.
+type stranger struct {
+	id   v1.NodeIdentity
+	seen time.Time
+}
+
+// followOld saves that the old machine, which read shows alive, has rebooted or
+// registered anew. Where its replacement is to have its name, node may be that one's,
+// so it returns a wait until a read would have had to show the rebuild.
+func (f *flight) followOld(ctx context.Context, read *cloud.Read, node *corev1.Node) (*wait, error) {
+	old := &f.j.Spec.Node
+	if node == nil || recognises(old, node) {
+		return nil, nil
+	}
+	if !recognises(&f.stranger.id, node) {
+		recognise(&f.stranger.id, node)
+		f.stranger.seen = time.Now()
+	}
+	if inPlace := !f.surges() && old.Incarnation != ""; inPlace && read.Began().Time().Sub(f.stranger.seen) < readLag {
+		f.runAgain(launchPoll)
+		return waitFor("the cloud to show whether node %s is still the old machine's", node.Name), nil
+	}
+	recognise(old, node)
+	f.drain.cordoned = false
+	return nil, f.save(ctx)
 }
 
 func (f *flight) liveOld(ctx context.Context) (*corev1.Node, error) {

@@ -3,6 +3,7 @@ package replace
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -18,7 +19,8 @@ import (
 // renew returns a wait until a Node that the new machine has taken over is as good as
 // new. With the old one's age and agents it would be outdated, and cycled without end.
 func (f *flight) renew(ctx context.Context, node *corev1.Node) (*wait, error) {
-	if node.Labels[marks.Label(f.orders.Spec.Purpose)] != "" {
+	// One that registered anew while in flight has the cordon and no label.
+	if node.Labels[marks.Label(f.orders.Spec.Purpose)] != "" || slices.Contains(marks.Added(node), marks.Cordon) {
 		f.runAgain(time.Second)
 		return waitFor("node %s to be uncordoned", node.Name), f.edit(ctx, node, func(n *corev1.Node) {
 			marks.LiftAll(n)

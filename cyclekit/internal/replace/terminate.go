@@ -151,9 +151,10 @@ func (f *flight) guardTermination(ctx context.Context, read *cloud.Read) (*wait,
 		if err != nil {
 			return nil, err
 		}
-		if w, err := f.stillEmpty(ctx, old); w != nil || err != nil {
+		if w, err := f.followOld(ctx, read, old); w != nil || err != nil {
 			return w, err
 		}
+		return f.stillEmpty(ctx, old)
 	}
 	return nil, nil
 }

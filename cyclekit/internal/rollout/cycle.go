@@ -8,7 +8,6 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	v1 "github.com/cyclekit/kit/cyclekit/api/v1"
@@ -178,12 +177,12 @@ func (p *pass) recall(ctx context.Context) error {
 // settle sorts the nodes that have left the window. Only the Node says whether one
 // is done: its flight may have been rolled back or taken over.
 func (p *pass) settle(ctx context.Context) error {
-	q, flying := p.queue, sets.New[types.UID]()
+	q, flying := p.queue, sets.New[string]()
 	for _, v := range p.flights {
-		flying.Insert(v.Spec.Node.UID)
+		flying.Insert(v.Spec.Node.ProviderID) // its UID changes if it registers anew
 	}
 	for uid, c := range q.started {
-		if flying.Has(uid) {
+		if flying.Has(c.id.ProviderID) {
 			continue
 		}
 		node, err := p.stillChosen(ctx, c)
