@@ -69,8 +69,8 @@ type Step struct {
 	Drained string
 
 	// Candidates serve clouds that do not say which machine they launched. They
-	// are the IDs of the Pending and InService members that appeared after this
-	// replacement began and that no replacement under way has claimed, the
+	// are the IDs of the Pending and InService members that the group may have
+	// launched for this replacement and that none under way has claimed, the
 	// likeliest first. The later ones may have replaced other machines already,
 	// so adopt one only when the group's count shows that the place was refilled.
 	Candidates []string

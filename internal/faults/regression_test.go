@@ -301,3 +301,25 @@ func TestARepairLeavesARefillToItsRollout(t *testing.T) {
 		s.ends(succeeded)
 	})
 }
+
+func TestALateClaimLeavesAMachineForALaterSurge(t *testing.T) {
+	// After the restart, either flight may be the first to claim.
+	for range 8 {
+		perform(t, rig.Config{Cloud: rig.AWSStandby, Nodes: 2}, func(s *stage) {
+			s.intercept(func(c call) fate {
+				if c.name == "PUT cyclenodestatuses" {
+					return fate{fault: cloudsim.Throttle}
+				}
+				return fate{}
+			})
+			s.start()
+			s.Apply(subject)
+			s.pass(30 * time.Second)
+			s.intercept(first(1, "EnterStandby", fate{crash: true}))
+			s.Edit(subject, rig.MaxSurge(2))
+			s.Until("the second launch", func() bool { return len(s.Cloud.Machines()) == 4 })
+			time.Sleep(2 * time.Second)
+			s.ends(succeeded)
+		})
+	}
+}

@@ -37,7 +37,10 @@ func (s *simulation) judge(requests []v1.CycleNodeRequest) {
 		_, maxSize := aws.Limits(s.Group)
 		s.Expect(maxSize == s.maxSize, "MaxSize is %d, and was %d", maxSize, s.maxSize)
 	}
-	s.checkNodes()
+	// The fake cloud gives a rebuilt machine another Node, and a slow call can end it before any read shows that.
+	if s.On != rig.Fake || !s.had("machine dies") || !s.had("crash in a slow call", "leader is deposed in a slow call") {
+		s.checkNodes()
+	}
 	report, err := s.Box.Report(s.Ctx)
 	s.Must(err)
 	for _, v := range report.Violations {

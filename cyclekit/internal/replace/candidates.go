@@ -4,10 +4,8 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"sync"
 	"time"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 
@@ -17,85 +15,10 @@ import (
 	"github.com/cyclekit/kit/providers"
 )
 
-// Some clouds do not say which machine they launched, so a journal has to tell new
-// members from old. Listing the old ones would make it grow with the group. It
-// keeps the creation time of the youngest Node instead, and only those members that
-// this does not rule out.
-
-// age is a member with the creation time of its Node, which is zero if it has none.
-type age struct {
-	id      string
-	created time.Time
-}
-
-// ageCache sorts the members of a group's latest read once, for all of its flights.
-type ageCache struct {
-	mu      sync.Mutex
-	byGroup map[string]sortedAges
-}
-
-type sortedAges struct {
-	read cloud.Moment
-	ages []age
-}
-
-// of returns read's members: those with no Node, and then the rest, youngest first.
-func (c *ageCache) of(nodes *cluster.Cluster, read *cloud.Read) []age {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if known := c.byGroup[read.ID]; known.read == read.Began() {
-		return known.ages
-	}
-	ages := make([]age, 0, len(read.Members))
-	for id, m := range read.Members {
-		a := age{id: id}
-		if node := nodes.NodeOf(m.ProviderID); node != nil {
-			a.created = node.CreationTimestamp.Time
-		}
-		ages = append(ages, a)
-	}
-	slices.SortFunc(ages, func(a, b age) int {
-		if a.created.IsZero() != b.created.IsZero() {
-			return a.created.Compare(b.created)
-		}
-		return cmp.Or(b.created.Compare(a.created), cmp.Compare(a.id, b.id))
-	})
-	if c.byGroup == nil {
-		c.byGroup = map[string]sortedAges{}
-	}
-	c.byGroup[read.ID] = sortedAges{read.Began(), ages}
-	return ages
-}
-
-// existing returns what a new journal records of the members that exist.
-func existing(ages []age) (newSince *metav1.Time, notNew []string) {
-	var youngest time.Time
-	for _, a := range ages {
-		if youngest.IsZero() {
-			youngest = a.created
-		}
-		if a.created.Before(youngest) {
-			break
-		}
-		notNew = append(notNew, a.id)
-	}
-	// Timestamps have whole seconds. Once that second is safely over, even on a
-	// server whose clock is somewhat behind, a whole fleet made in it needs no list.
-	if next := youngest.Add(time.Second); !youngest.IsZero() && len(notNew) > manyTies && time.Since(next) > time.Second {
-		joining := slices.IndexFunc(ages, func(a age) bool { return !a.created.IsZero() })
-		return &metav1.Time{Time: next}, slices.Clone(notNew[:joining])
-	}
-	if youngest.IsZero() {
-		return nil, notNew
-	}
-	return &metav1.Time{Time: youngest}, notNew
-}
-
-const manyTies = 32
-
-// candidates returns the members that the group may have launched for this flight.
+// candidates returns the members that the group may have launched for this flight,
+// the likeliest first.
 func (f *flight) candidates(read *cloud.Read, peers []providers.Peer) []string {
-	taken := sets.New(f.j.Spec.NotNew...).Insert(f.j.Spec.Node.MachineID)
+	taken := sets.New(f.j.Spec.Node.MachineID)
 	if r := f.j.Status.Replacement; r != nil && Alive(read, r) {
 		// Only a group that has refilled the old machine's place has one to spare.
 		if Alive(read, &f.j.Spec.Node) {
@@ -103,30 +26,88 @@ func (f *flight) candidates(read *cloud.Read, peers []providers.Peer) []string {
 		}
 		taken.Insert(r.MachineID)
 	}
+	f.e.mu.Lock()
 	if f.poll.goal == providers.Surge {
-		// One machine must not stand in for two nodes.
-		f.e.mu.Lock()
-		taken.Insert(f.spent...)
-		f.e.mu.Unlock()
+		taken.Insert(f.spent...) // one machine must not stand in for two nodes
 	}
+	offers := f.offers
+	f.e.mu.Unlock()
+
 	var joining, ready []string
-	for _, a := range f.e.ages.of(f.e.Cluster, read) {
-		if since := f.j.Spec.NewSince; since != nil && !a.created.IsZero() && a.created.Before(since.Time) {
-			break
-		}
-		m := read.Members[a.id]
-		claims := func(p providers.Peer) bool { return p.Old == a.id || p.Replacement == a.id }
-		if taken.Has(a.id) || slices.ContainsFunc(peers, claims) || m.State != providers.Pending && m.State != providers.InService {
-			continue
+	consider := func(id string) {
+		m, member := read.Members[id]
+		claims := func(p providers.Peer) bool { return p.Old == id || p.Replacement == id }
+		if !member || taken.Has(id) || slices.ContainsFunc(peers, claims) || m.State != providers.Pending && m.State != providers.InService {
+			return
 		}
 		switch node := f.e.Cluster.NodeOf(m.ProviderID); {
 		case !cluster.Ready(node):
-			joining = append(joining, a.id)
+			joining = append(joining, id)
 		case node.Labels[v1.LabelRequest] != string(f.j.Spec.RequestUID):
-			ready = append(ready, a.id)
+			ready = append(ready, id)
+		}
+	}
+	notNew := sets.New(f.j.Spec.NotNew...)
+	for _, a := range f.e.ages.of(f.e.Cluster, read) {
+		if a.before(f.j.Spec.NewSince) {
+			break
+		}
+		if !notNew.Has(a.id) {
+			consider(a.id)
+		}
+	}
+	if len(joining)+len(ready) == 0 {
+		for _, offer := range offers {
+			for _, id := range offer {
+				consider(id)
+				taken.Insert(id)
+			}
 		}
 	}
 	return append(joining, ready...)
+}
+
+// offerRest follows the provider's choice of one of the candidates. If that may have been
+// launched for a later flight, then this one's own is too old for that flight to
+// consider. So it is offered the other candidates in exchange.
+func (f *flight) offerRest(read *cloud.Read, chosen string) {
+	if len(f.poll.candidates) < 2 || !slices.Contains(f.poll.candidates, chosen) {
+		return
+	}
+	a := ageOf(f.e.Cluster, read.Members[chosen])
+	f.e.mu.Lock()
+	defer f.e.mu.Unlock()
+	rest := slices.DeleteFunc(slices.Clone(f.poll.candidates), func(id string) bool { return id == chosen || slices.Contains(f.spent, id) })
+	for _, peer := range f.e.flights {
+		if peer != f && peer.mayClaim(read, a) {
+			peer.offers = append(peer.offers, rest)
+		}
+	}
+}
+
+// mayClaim reports whether the flight could take a member for its replacement, or for
+// what the group launched when its old machine died. It needs the engine's lock.
+func (f *flight) mayClaim(read *cloud.Read, member age) bool {
+	spec, status := &f.view.Spec, &f.view.Status
+	if spec.Group != read.ID || status.Intent == nil || status.Step == v1.StepFinished {
+		return false
+	}
+	r := status.Replacement
+	if spec.Node.MachineID == member.id || r != nil && r.MachineID == member.id {
+		return true
+	}
+	if r != nil && Alive(read, r) && (status.Retired || Alive(read, &spec.Node)) {
+		return false
+	}
+	return !member.before(spec.NewSince) && !slices.Contains(spec.NotNew, member.id) ||
+		slices.ContainsFunc(f.offers, func(offer []string) bool { return slices.Contains(offer, member.id) })
+}
+
+// mayBeClaimed reports whether another request's flight may yet claim a node. Both
+// would then remove it, and both add one for it.
+func (e *Engine) mayBeClaimed(request types.UID, c Candidate) bool {
+	member := age{c.Member, c.Node.CreationTimestamp.Time}
+	return len(e.views(func(f *flight) bool { return f.view.Owner != request && f.mayClaim(c.Read, member) })) > 0
 }
 
 // overdue reports whether a surge has no machine yet, long after its call.
@@ -146,26 +127,6 @@ func (f *flight) saveSpent(ctx context.Context) error {
 	}
 	f.j.Spec.NotNew = append(f.j.Spec.NotNew, unsaved...)
 	return f.save(ctx)
-}
-
-// mayBeClaimed reports whether another request's flight could take a node for its
-// replacement, or for what the group launched when its old machine died. Both would
-// then remove it, and both add one for it.
-func (e *Engine) mayBeClaimed(request types.UID, c Candidate) bool {
-	return len(e.views(func(f *flight) bool {
-		v := f.view
-		if v.Owner == request || v.Spec.Group != c.Read.ID || v.Status.Intent == nil || v.Status.Step == v1.StepFinished {
-			return false
-		}
-		old, r := &v.Spec.Node, v.Status.Replacement
-		if old.MachineID == c.Member || r != nil && r.MachineID == c.Member {
-			return true
-		}
-		if r != nil && Alive(c.Read, r) && (v.Status.Retired || Alive(c.Read, old)) {
-			return false
-		}
-		return !slices.Contains(v.Spec.NotNew, c.Member) && !c.Node.CreationTimestamp.Before(v.Spec.NewSince)
-	})) > 0
 }
 
 func (f *flight) peers() []providers.Peer {

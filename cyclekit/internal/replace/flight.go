@@ -31,8 +31,9 @@ type flight struct {
 	nudge    *cloud.Moment
 	heir     *v1.CycleNodeRequest
 	released bool
-	spent    []string // machines that have replaced other nodes since it began
-	stale    bool     // the stored journal may not be the one in memory
+	spent    []string   // machines that have replaced other nodes since it began
+	offers   [][]string // machines that other flights have left for it
+	stale    bool       // the stored journal may not be the one in memory
 
 	// The rest belongs to the running pass.
 	j, stored   *v1.CycleNodeStatus
