@@ -221,6 +221,18 @@ func TestALabelThatLandsAfterTheEndIsLifted(t *testing.T) {
 	})
 }
 
+func TestAShieldThatLandsAfterTheEndIsLifted(t *testing.T) {
+	perform(t, rig.Config{Cloud: rig.AWSStandby, Nodes: 1}, func(s *stage) {
+		s.start()
+		s.Apply(subject, rig.TerminateFirst)
+		s.AwaitStep(subject, v1.StepJoining)
+		s.intercept(first(1, "PATCH nodes", fate{delay: 10 * time.Second, crash: true}))
+		s.Until("the crash", s.down)
+		s.Edit(subject, rig.Cancel)
+		s.ends(ending{v1.PhaseCancelled, v1.ReasonCancelled, 0})
+	})
+}
+
 func TestOneMachineDoesNotReplaceTwoNodes(t *testing.T) {
 	timing := cloudsim.Timing{Boot: 5 * time.Second, Transition: time.Second, ReadLag: time.Second}
 	perform(t, rig.Config{Cloud: rig.AWSStandby, Nodes: 2, Timing: timing}, func(s *stage) {

@@ -43,20 +43,30 @@ func (r *Reconciler) healOrphans(name string, current types.UID) {
 	}
 }
 
-// nodeLabelled notices a label that was given up on, and landed after its request's end.
-func (r *Reconciler) nodeLabelled(before, after *corev1.Node) {
-	if before == nil || after == nil {
-		return
+// nodeMarked notices a write that was given up on, and landed after the end of its
+// request or flight.
+func (r *Reconciler) nodeMarked(before, after *corev1.Node) {
+	if before != nil && after != nil && (r.chosenLate(before, after) || r.sharedLate(before, after)) {
+		r.Requests.WakeAfter(sweepKey, time.Second)
 	}
+}
+
+func (r *Reconciler) chosenLate(before, after *corev1.Node) bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	late := slices.DeleteFunc(marks.Choosers(after), func(uid types.UID) bool { return slices.Contains(marks.Choosers(before), uid) })
 	for _, run := range r.runs {
 		late = slices.DeleteFunc(late, func(uid types.UID) bool { return uid == run.uid })
 	}
-	if len(late) > 0 {
-		r.Requests.WakeAfter(sweepKey, time.Second)
+	return len(late) > 0
+}
+
+func (r *Reconciler) sharedLate(before, after *corev1.Node) bool {
+	if len(marks.Added(after)) <= len(marks.Added(before)) {
+		return false
 	}
+	_, held := r.Holder(r.Cluster.ProviderID(after))
+	return !held
 }
 
 // sweep lifts the marks that no request or journal accounts for.

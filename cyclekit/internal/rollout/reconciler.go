@@ -53,7 +53,7 @@ func New(ctx context.Context, engine *replace.Engine, tell func(notify.Notice)) 
 	r.Requests.Wake(sweepKey)
 	return r, errors.Join(
 		cluster.Observe(ctx, r.Cluster, &v1.CycleNodeRequest{}, predicate.Funcs{UpdateFunc: matters}, r.requestChanged),
-		cluster.Observe(ctx, r.Cluster, &corev1.Node{}, predicate.LabelChangedPredicate{}, r.nodeLabelled),
+		cluster.Observe(ctx, r.Cluster, &corev1.Node{}, cluster.NodeChanged(), r.nodeMarked),
 	)
 }
 
