@@ -335,3 +335,25 @@ func TestALateClaimLeavesAMachineForALaterSurge(t *testing.T) {
 		})
 	}
 }
+
+func TestMaxSizeIsRestoredAfterAPeersRollback(t *testing.T) {
+	timing := cloudsim.Timing{Boot: time.Minute, Transition: time.Second, ReadLag: time.Second}
+	for _, removed := range []int{2, 3} {
+		perform(t, rig.Config{Cloud: rig.AWSStandby, Nodes: 2, Timing: timing}, func(s *stage) {
+			aws := s.Cloud.(*awssim.Cloud)
+			aws.SetLimits(s.Group, 0, 2)
+			s.start()
+			s.Apply(subject, rig.Concurrency(2))
+			s.pass(20 * time.Second)
+			s.crash()
+			// So one of the two rollbacks has no machine to remove.
+			s.Cloud.Remove(s.Cloud.Machines()[removed].ID)
+			s.Edit(subject, rig.Cancel)
+			time.Sleep(5 * time.Second)
+			s.finish()
+			s.Ends(subject, v1.PhaseCancelled, v1.ReasonCancelled)
+			_, maxSize := aws.Limits(s.Group)
+			s.Expect(maxSize == 2, "MaxSize is %d, and was 2", maxSize)
+		})
+	}
+}

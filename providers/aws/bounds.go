@@ -43,6 +43,12 @@ func restoreTo(size int) string { return fmt.Sprintf("restore MaxSize to %d", si
 func hasRaised(_ providers.Peer, j journal) bool  { return j.Record.Raised != nil }
 func isLowering(_ providers.Peer, j journal) bool { return j.Record.Lowering != nil }
 
+// willShed reports whether a peer's rollback has raised the desired capacity, and is
+// yet to lower it.
+func willShed(peer providers.Peer, j journal) bool {
+	return peer.Goal == providers.RollBack && !j.Record.Released && (j.Record.Unparked || j.Calls[unpark(peer.Old)].MayBeUnseen())
+}
+
 // isResizing reports whether a peer may have changed the desired capacity in a
 // way that reads do not show yet.
 func isResizing(peer providers.Peer, j journal) bool {
@@ -107,6 +113,9 @@ func (m move) restoreMax(ctx context.Context) (providers.Result, error) {
 		return m.Wait("waiting for the group to show its raised MaxSize")
 	}
 	size := max(raised.From, m.Group.Size)
+	if size > raised.From && m.facts.Max == raised.To && m.Goal != providers.KeepBoth && m.anyPeer(willShed) {
+		return m.awaitPeer()
+	}
 	if m.facts.Max != raised.To || size >= raised.To {
 		return m.Done()
 	}
