@@ -17,9 +17,6 @@ type withdrawal struct {
 }
 
 func (c *Checker) withdraw(n *node, m *machine, version uint64) *withdrawal {
-	if m.withdrawal != nil {
-		m.withdrawal.to = version // its Node has registered anew, uncordoned
-	}
 	m.withdrawal = &withdrawal{machine: m, owner: n.owner(), from: version, to: forever}
 	g := c.group(m.Group)
 	g.withdrawals = append(g.withdrawals, m.withdrawal)

@@ -70,7 +70,7 @@ func (c *Checker) observeNode(e store.Event) {
 	case n.added[cordon] && !wasCordoned:
 		c.cordoned[name] = n
 		c.checkCordon(n, old, e)
-	case wasCordoned && !n.added[cordon]:
+	case wasCordoned && !n.added[cordon], e.Old == nil: // a Node that registers anew has no cordon
 		delete(c.cordoned, name)
 		if m.withdrawal != nil && !m.gone() {
 			m.withdrawal.to, m.withdrawal = e.Version, nil
