@@ -331,6 +331,15 @@ func TestALateClaimLeavesAMachineForALaterSurge(t *testing.T) {
 			s.Edit(subject, rig.MaxSurge(2))
 			s.Until("the second launch", func() bool { return len(s.Cloud.Machines()) == 4 })
 			time.Sleep(2 * time.Second)
+			// A restart rewrites both journals. The next write is a claim, and the last for that process.
+			writes := 0
+			s.intercept(func(c call) fate {
+				if c.name != "PUT cyclenodestatuses" {
+					return fate{}
+				}
+				writes++
+				return fate{crash: writes == 3}
+			})
 			s.ends(succeeded)
 		})
 	}

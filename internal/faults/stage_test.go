@@ -9,6 +9,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/rest"
 
 	v1 "github.com/cyclekit/kit/cyclekit/api/v1"
@@ -171,10 +172,10 @@ func (s *stage) finish() []v1.CycleNodeRequest {
 	return all.Items
 }
 
-// checkNodes fails the test if the Node of a machine that we terminated is still there.
-func (s *stage) checkNodes() {
+// checkNodes fails the test if one of nodes is that of a machine that we terminated.
+func (s *stage) checkNodes(nodes []corev1.Node) {
 	s.Helper()
-	for _, node := range s.Nodes() {
+	for _, node := range nodes {
 		s.Expect(!s.terminated(node.Name), "node %s has outlived the machine that the controller terminated", node.Name)
 	}
 }
@@ -200,7 +201,7 @@ func (s *stage) ends(want ending) {
 	status := s.Request(subject).Status
 	got := ending{status.Phase, status.Reason, len(s.Originals())}
 	s.Expect(got == want, "the request ended %+v, want %+v: %s", got, want, status.Message)
-	s.checkNodes()
+	s.checkNodes(s.Nodes())
 	s.Check()
 }
 

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	v1 "github.com/cyclekit/kit/cyclekit/api/v1"
@@ -20,27 +21,23 @@ import (
 func (s *simulation) judge(requests []v1.CycleNodeRequest) {
 	harmless := !slices.ContainsFunc(s.events, func(e event) bool { return !mishaps[e.kind].harmless })
 	requests = append(requests, s.deleted(requests)...)
-	harmless = harmless && !slices.ContainsFunc(requests, s.outgrown)
 	for _, request := range requests {
 		status := request.Status
 		s.note("request %s ended %s (%s): %s", request.Name, status.Phase, status.Reason, status.Message)
-		if harmless {
+		if harmless && !s.outgrown(request) {
 			s.Expect(status.Phase == v1.PhaseSuccessful, "nothing stood in its way, but request %s ended %s: %s", request.Name, status.Phase, status.Message)
 		}
 		// This reason turns some of the sandbox's checks off, so it must not come lightly.
 		s.Expect(!incomplete(request) || s.mayKeepBoth(status) || s.mayBeUnclear(status), "request %s gave up: %s", request.Name, status.Message)
 	}
-	if harmless {
+	if harmless && !slices.ContainsFunc(requests, s.outgrown) {
 		s.Expect(len(s.Originals()) == 0, "%d of the first machines are left", len(s.Originals()))
 	}
 	if aws, ok := s.Cloud.(*awssim.Cloud); ok && s.full && !s.had("autoscaler grows") && !slices.ContainsFunc(requests, incomplete) {
 		_, maxSize := aws.Limits(s.Group)
 		s.Expect(maxSize == s.maxSize, "MaxSize is %d, and was %d", maxSize, s.maxSize)
 	}
-	// The fake cloud gives a rebuilt machine another Node, and a slow call can end it before any read shows that.
-	if s.On != rig.Fake || !s.had("machine dies") || !s.had("crash in a slow call", "leader is deposed in a slow call") {
-		s.checkNodes()
-	}
+	s.checkNodes(slices.DeleteFunc(s.Nodes(), s.mayBeUnseen))
 	report, err := s.Box.Report(s.Ctx)
 	s.Must(err)
 	for _, v := range report.Violations {
@@ -82,6 +79,12 @@ func (s *simulation) mayKeepBoth(status v1.CycleNodeRequestStatus) bool {
 func (s *simulation) mayBeUnclear(status v1.CycleNodeRequestStatus) bool {
 	return len(status.Leftovers) <= s.surgesUndone &&
 		!slices.ContainsFunc(status.Leftovers, func(m v1.Message) bool { return !strings.Contains(string(m), "cannot tell which instance") })
+}
+
+// mayBeUnseen allows for a Node that the controller never knew of. The fake cloud gives
+// a rebuilt machine another, and a slow call can end that machine before any read shows it.
+func (s *simulation) mayBeUnseen(node corev1.Node) bool {
+	return s.On == rig.Fake && s.had("machine dies") && s.had("crash in a slow call", "leader is deposed in a slow call") && !node.Spec.Unschedulable
 }
 
 func (s *simulation) had(kinds ...string) bool {

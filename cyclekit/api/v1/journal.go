@@ -88,6 +88,12 @@ type CycleNodeStatusSpec struct {
 	// +kubebuilder:validation:items:MaxLength=256
 	// +optional
 	NotNew []string `json:"notNew,omitempty"`
+	// Unclaimed are the members that existed at the start and that another node in
+	// flight could still claim. They are candidates if no new member is.
+	// +kubebuilder:validation:MaxItems=10000
+	// +kubebuilder:validation:items:MaxLength=256
+	// +optional
+	Unclaimed []string `json:"unclaimed,omitempty"`
 	// TraceParent is the W3C trace context of the node's span.
 	// +kubebuilder:validation:MaxLength=128
 	// +optional

@@ -22,8 +22,8 @@ const Version = 1
 
 const annotationWriter = "cyclekit.dev/writer"
 
-// Name is that of a node's journal. So a node cannot have two. The journal keeps its
-// name when the Node registers anew, and so comes to have another UID.
+// Name is that of a node's journal, so a repeated creation makes no second one. The
+// journal keeps its name when the Node registers anew, and so comes to have another UID.
 func Name(node types.UID) string { return "node-" + string(node) }
 
 // Check says why a journal must be left alone, or returns nil.

@@ -10,7 +10,6 @@ import (
 
 	"github.com/cyclekit/kit/cyclekit/internal/cloud"
 	"github.com/cyclekit/kit/cyclekit/internal/cluster"
-	"github.com/cyclekit/kit/providers"
 )
 
 // Some clouds do not say which machine they launched, so a journal has to tell new
@@ -22,14 +21,6 @@ import (
 type age struct {
 	id      string
 	created time.Time
-}
-
-func ageOf(nodes *cluster.Cluster, m providers.Member) age {
-	a := age{id: m.ID}
-	if node := nodes.NodeOf(m.ProviderID); node != nil {
-		a.created = node.CreationTimestamp.Time
-	}
-	return a
 }
 
 func (a age) before(t *metav1.Time) bool {
@@ -55,8 +46,12 @@ func (c *ageCache) of(nodes *cluster.Cluster, read *cloud.Read) []age {
 		return known.ages
 	}
 	ages := make([]age, 0, len(read.Members))
-	for _, m := range read.Members {
-		ages = append(ages, ageOf(nodes, m))
+	for id, m := range read.Members {
+		a := age{id: id}
+		if node := nodes.NodeOf(m.ProviderID); node != nil {
+			a.created = node.CreationTimestamp.Time
+		}
+		ages = append(ages, a)
 	}
 	slices.SortFunc(ages, func(a, b age) int {
 		if a.created.IsZero() != b.created.IsZero() {

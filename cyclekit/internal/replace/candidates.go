@@ -26,12 +26,12 @@ func (f *flight) candidates(read *cloud.Read, peers []providers.Peer) []string {
 		}
 		taken.Insert(r.MachineID)
 	}
-	f.e.mu.Lock()
 	if f.poll.goal == providers.Surge {
-		taken.Insert(f.spent...) // one machine must not stand in for two nodes
+		// One machine must not stand in for two nodes.
+		f.e.mu.Lock()
+		taken.Insert(f.spent...)
+		f.e.mu.Unlock()
 	}
-	offers := f.offers
-	f.e.mu.Unlock()
 
 	var joining, ready []string
 	consider := func(id string) {
@@ -57,50 +57,59 @@ func (f *flight) candidates(read *cloud.Read, peers []providers.Peer) []string {
 		}
 	}
 	if len(joining)+len(ready) == 0 {
-		for _, offer := range offers {
-			for _, id := range offer {
-				consider(id)
-				taken.Insert(id)
-			}
+		for _, id := range f.j.Spec.Unclaimed {
+			consider(id)
 		}
 	}
 	return append(joining, ready...)
 }
 
-// offerRest follows the provider's choice of one of the candidates. If that may have been
-// launched for a later flight, then this one's own is too old for that flight to
-// consider. So it is offered the other candidates in exchange.
-func (f *flight) offerRest(read *cloud.Read, chosen string) {
-	if len(f.poll.candidates) < 2 || !slices.Contains(f.poll.candidates, chosen) {
-		return
-	}
-	a := ageOf(f.e.Cluster, read.Members[chosen])
-	f.e.mu.Lock()
-	defer f.e.mu.Unlock()
-	rest := slices.DeleteFunc(slices.Clone(f.poll.candidates), func(id string) bool { return id == chosen || slices.Contains(f.spent, id) })
-	for _, peer := range f.e.flights {
-		if peer != f && peer.mayClaim(read, a) {
-			peer.offers = append(peer.offers, rest)
+// unclaimed returns the members that earlier flights in the group may yet claim. One of
+// those could take a new flight's machine instead, which then needs that one's in exchange.
+func (e *Engine) unclaimed(read *cloud.Read, ages []age) (ids []string) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	settled := sets.New[string]()
+	var short []*flight
+	for _, f := range e.flights {
+		settled.Insert(f.view.Spec.Node.MachineID)
+		if r := f.view.Status.Replacement; r != nil && !f.claimUnsaved {
+			settled.Insert(r.MachineID)
+		}
+		if f.claimUnsaved || f.shortOfMachine(read) {
+			short = append(short, f)
 		}
 	}
+	for _, a := range ages {
+		if !slices.ContainsFunc(short, func(f *flight) bool { return !a.before(f.view.Spec.NewSince) }) {
+			break
+		}
+		claims := func(f *flight) bool { return !slices.Contains(f.spent, a.id) && f.mayClaim(read, a) }
+		if !settled.Has(a.id) && slices.ContainsFunc(short, claims) {
+			ids = append(ids, a.id)
+		}
+	}
+	return ids
 }
 
-// mayClaim reports whether the flight could take a member for its replacement, or for
+// shortOfMachine reports whether the flight may be looking for its replacement, or for
 // what the group launched when its old machine died. It needs the engine's lock.
-func (f *flight) mayClaim(read *cloud.Read, member age) bool {
+func (f *flight) shortOfMachine(read *cloud.Read) bool {
 	spec, status := &f.view.Spec, &f.view.Status
 	if spec.Group != read.ID || status.Intent == nil || status.Step == v1.StepFinished {
 		return false
 	}
-	r := status.Replacement
-	if spec.Node.MachineID == member.id || r != nil && r.MachineID == member.id {
+	return status.Replacement == nil || !Alive(read, status.Replacement) || !status.Retired && !Alive(read, &spec.Node)
+}
+
+// mayClaim reports whether a member is the flight's, or could come to be. It needs the
+// engine's lock.
+func (f *flight) mayClaim(read *cloud.Read, member age) bool {
+	spec, r := &f.view.Spec, f.view.Status.Replacement
+	if spec.Group == read.ID && (spec.Node.MachineID == member.id || r != nil && r.MachineID == member.id) {
 		return true
 	}
-	if r != nil && Alive(read, r) && (status.Retired || Alive(read, &spec.Node)) {
-		return false
-	}
-	return !member.before(spec.NewSince) && !slices.Contains(spec.NotNew, member.id) ||
-		slices.ContainsFunc(f.offers, func(offer []string) bool { return slices.Contains(offer, member.id) })
+	return f.shortOfMachine(read) && !member.before(spec.NewSince) && !slices.Contains(spec.NotNew, member.id)
 }
 
 // mayBeClaimed reports whether another request's flight may yet claim a node. Both
@@ -119,13 +128,18 @@ func overdue(j *v1.CycleNodeStatus) bool {
 // saveSpent stores the machines that an overdue surge must not claim after a restart
 // either. Any other surge is about to find its own, and is spared the write.
 func (f *flight) saveSpent(ctx context.Context) error {
-	f.e.mu.Lock()
-	unsaved := slices.DeleteFunc(slices.Clone(f.spent), func(id string) bool { return slices.Contains(f.j.Spec.NotNew, id) })
-	f.e.mu.Unlock()
-	if len(unsaved) == 0 || !overdue(f.j) {
+	if !overdue(f.j) {
 		return nil
 	}
-	f.j.Spec.NotNew = append(f.j.Spec.NotNew, unsaved...)
+	f.e.mu.Lock()
+	spent := sets.New(f.spent...)
+	f.e.mu.Unlock()
+	spec := &f.j.Spec
+	unsaved := sets.List(spent.Difference(sets.New(spec.NotNew...)))
+	if len(unsaved) == 0 && !spent.HasAny(spec.Unclaimed...) {
+		return nil
+	}
+	spec.NotNew, spec.Unclaimed = append(spec.NotNew, unsaved...), slices.DeleteFunc(spec.Unclaimed, spent.Has)
 	return f.save(ctx)
 }
 

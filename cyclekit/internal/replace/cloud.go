@@ -1,7 +1,6 @@
 package replace
 
 import (
-	"cmp"
 	"context"
 	"time"
 
@@ -30,10 +29,8 @@ type poll struct {
 	// result came from read.
 	result providers.Result
 	read   *cloud.Read
-	// candidates are those of the last step.
-	candidates []string
-	news       time.Time
-	due        time.Time
+	news   time.Time
+	due    time.Time
 	// err is returned again until due.
 	err error
 }
@@ -174,11 +171,10 @@ func (f *flight) step(read *cloud.Read, drained string) providers.Step {
 	if drained != "" && rebuilt(read, f.j.Status.Surplus) {
 		drained = "" // that was its predecessor
 	}
-	f.poll.candidates = f.candidates(read, peers)
 	return providers.Step{
 		Goal: f.poll.goal, Group: read.Group, State: providers.State(f.j.Status.ProviderState), Drained: drained,
 		Old:   providers.Member{ID: old.MachineID, Incarnation: old.Incarnation, ProviderID: old.ProviderID, Zone: old.Zone},
-		Peers: peers, Candidates: f.poll.candidates,
+		Peers: peers, Candidates: f.candidates(read, peers),
 	}
 }
 
@@ -261,7 +257,6 @@ func (f *flight) absorb(ctx context.Context, read *cloud.Read, result providers.
 	default:
 		p.due = time.Now().Add(min(max(time.Since(p.news), minPoll), maxPoll))
 	}
-	f.offerRest(read, cmp.Or(result.Drain, result.Replacement))
 	changed, err := f.claim(ctx, read, result.Replacement)
 	if err != nil {
 		p.result, p.read, p.due = providers.Result{}, nil, time.Time{}

@@ -218,7 +218,9 @@ func (e *Engine) Start(request *v1.CycleNodeRequest, s settings.Settings, c Cand
 	if s.Strategy == v1.StrategyTerminateFirst {
 		j.Status.Step = v1.StepQueued
 	}
-	j.Spec.NewSince, j.Spec.NotNew = existing(e.ages.of(e.Cluster, c.Read))
+	ages := e.ages.of(e.Cluster, c.Read)
+	j.Spec.NewSince, j.Spec.NotNew = existing(ages)
+	j.Spec.Unclaimed = e.unclaimed(c.Read, ages)
 
 	e.starting.Lock()
 	defer e.starting.Unlock()

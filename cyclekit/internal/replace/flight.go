@@ -31,9 +31,10 @@ type flight struct {
 	nudge    *cloud.Moment
 	heir     *v1.CycleNodeRequest
 	released bool
-	spent    []string   // machines that have replaced other nodes since it began
-	offers   [][]string // machines that other flights have left for it
-	stale    bool       // the stored journal may not be the one in memory
+	spent    []string // machines that have replaced other nodes since it began
+	stale    bool     // the stored journal may not be the one in memory
+	// claimUnsaved is set while view has a replacement that a failed save would lose.
+	claimUnsaved bool
 
 	// The rest belongs to the running pass.
 	j, stored   *v1.CycleNodeStatus

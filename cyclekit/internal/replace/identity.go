@@ -70,7 +70,7 @@ func (f *flight) cachedOld() *corev1.Node {
 	return f.ifOld(f.e.Cluster.Node(f.j.Spec.Node.Name))
 }
 
-// readLag is the longest that a read of the cloud is taken to be behind.
+// readLag is the longest that a read of the cloud is taken to be behind, as in the built-in providers.
 const readLag = 20 * time.Second
 
 // stranger is a Node that has the old one's name and providerID, and another UID or boot id.

@@ -201,6 +201,8 @@ func (f *flight) publish() {
 	f.e.mu.Lock()
 	was := f.view.CycleNodeStatus
 	f.view.CycleNodeStatus = now
+	claim, saved := now.Status.Replacement, f.stored.Status.Replacement
+	f.claimUnsaved = claim != nil && (saved == nil || saved.MachineID != claim.MachineID)
 	f.e.mu.Unlock()
 
 	switch {

@@ -18,8 +18,8 @@ import (
 	"github.com/cyclekit/kit/providers"
 )
 
-// readLag is how long a cloud may go on showing a machine that has gone.
-const readLag = time.Minute
+// gonePatience is how long a read may go on showing a machine before that fails the request.
+const gonePatience = time.Minute
 
 // conclude ends a request with no node in flight, unless one may yet start.
 func (p *pass) conclude(ctx context.Context, windowClosed bool) error {
@@ -59,7 +59,7 @@ func (p *pass) verify(ctx context.Context) error {
 		return nil
 	}
 	var present []string
-	patience := readLag
+	patience := gonePatience
 	for _, c := range p.queue.gone {
 		for _, read := range reads {
 			if m, found := replace.Present(read, &c.id); found && read.ID == c.group {

@@ -65,8 +65,8 @@ func (r *Reconciler) sharedLate(before, after *corev1.Node) bool {
 	if len(marks.Added(after)) <= len(marks.Added(before)) {
 		return false
 	}
-	_, held := r.Holder(r.Cluster.ProviderID(after))
-	return !held
+	v, held := r.Holder(r.Cluster.ProviderID(after))
+	return !held || v.Status.Step == v1.StepFinished // that one may have lifted its marks already
 }
 
 // sweep lifts the marks that no request or journal accounts for.

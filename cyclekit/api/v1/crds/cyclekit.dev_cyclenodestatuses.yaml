@@ -155,6 +155,15 @@ spec:
                 description: TraceParent is the W3C trace context of the node's span.
                 maxLength: 128
                 type: string
+              unclaimed:
+                description: |-
+                  Unclaimed are the members that existed at the start and that another node in
+                  flight could still claim. They are candidates if no new member is.
+                items:
+                  maxLength: 256
+                  type: string
+                maxItems: 10000
+                type: array
               version:
                 description: |-
                   Version is the journal's format. A controller leaves alone one that it does
