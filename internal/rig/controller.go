@@ -5,7 +5,6 @@ import (
 	"errors"
 	"net/http"
 	"slices"
-	"sync"
 	"sync/atomic"
 
 	"k8s.io/apimachinery/pkg/runtime"
@@ -21,7 +20,9 @@ import (
 type Controller struct {
 	cancel  context.CancelFunc
 	crashed atomic.Bool
-	wait    func() error
+	// done is closed once err is set. Waiting on a lock instead would stop virtual time.
+	done chan struct{}
+	err  error
 }
 
 // Start runs another controller. Edit, if not nil, can change how it reaches the
@@ -29,7 +30,7 @@ type Controller struct {
 func (r *Rig) Start(edit func(*rest.Config), opts ...cyclekit.Option) *Controller {
 	r.Helper()
 	ctx, cancel := context.WithCancel(r.Ctx)
-	c := &Controller{cancel: cancel}
+	c := &Controller{cancel: cancel, done: make(chan struct{})}
 	cfg := r.Box.ControllerConfig()
 	if edit != nil {
 		edit(cfg)
@@ -48,9 +49,10 @@ func (r *Rig) Start(edit func(*rest.Config), opts ...cyclekit.Option) *Controlle
 	r.Must(err)
 	r.Must(cyclekit.Setup(mgr, r.Provider, slices.Concat(r.config.Options, opts)...))
 
-	done := make(chan error, 1)
-	go func() { done <- mgr.Start(ctx) }()
-	c.wait = sync.OnceValue(func() error { return <-done })
+	go func() {
+		defer close(c.done)
+		c.err = mgr.Start(ctx)
+	}()
 	r.Cleanup(func() { _ = c.Stop() }) // a test that cares has asked already
 	r.Controller = c
 	return c
@@ -59,11 +61,14 @@ func (r *Rig) Start(edit func(*rest.Config), opts ...cyclekit.Option) *Controlle
 // Stop shuts the controller down, and returns what its manager did.
 func (c *Controller) Stop() error {
 	c.cancel()
-	return c.wait()
+	return c.Wait()
 }
 
 // Wait returns what the manager did, once it has ended by itself.
-func (c *Controller) Wait() error { return c.wait() }
+func (c *Controller) Wait() error {
+	<-c.done
+	return c.err
+}
 
 // Crash cuts the controller off at once, and does not wait for it to end. It can be
 // called from inside one of the controller's own calls.
