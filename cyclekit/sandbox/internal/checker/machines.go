@@ -58,6 +58,9 @@ func (c *Checker) ObserveMachine(now cloudsim.Machine) {
 	}
 	g.live--
 	g.extra = max(0, g.extra-1)
+	if m.withdrawal != nil && !m.EndedByProvider {
+		m.withdrawal.to, m.withdrawal = c.version, nil // from now on its absence is someone else's doing
+	}
 	if n := c.nodes[m.NodeName]; m.EndedByProvider && (n == nil || n.machine == m) {
 		c.checkTermination(m, n)
 	}
