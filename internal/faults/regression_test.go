@@ -366,3 +366,17 @@ func TestMaxSizeIsRestoredAfterAPeersRollback(t *testing.T) {
 		})
 	}
 }
+
+func TestASurplusThatJoinsWhileItsDeletionIsInDoubtIsDrained(t *testing.T) {
+	perform(t, rig.Config{Cloud: rig.GCPZonal, Nodes: 1}, func(s *stage) {
+		s.intercept(first(1, "instanceGroupManagers.deleteInstances", fate{fault: cloudsim.LoseReply, crash: true, delay: 15 * time.Second}))
+		s.start()
+		s.Apply(subject)
+		s.pass(8 * time.Second)
+		s.Edit(subject, rig.Cancel)
+		s.pass(10 * time.Second)
+		s.Expect(len(s.Nodes()) == 2, "the replacement has not joined")
+		s.Deploy(sandbox.Workload{Name: "late", Replicas: 2})
+		s.ends(cancelled)
+	})
+}

@@ -30,8 +30,14 @@ func (f *flight) rollingBack(ctx context.Context) (*wait, error) {
 	// With no intent ever saved, the cloud has nothing to undo.
 	surged := f.surges() && status.Intent != nil
 	if surged {
-		if w := f.waitOutDoubt(); w != nil {
-			return w, nil
+		if doubt := f.waitOutDoubt(); doubt != nil {
+			// That call may be the end of the surplus, which can have joined since.
+			if status.Surplus != nil {
+				if _, err := f.drainSurplus(ctx); err != nil || status.Step != v1.StepRollingBack {
+					return nil, err
+				}
+			}
+			return doubt, nil
 		}
 		if w, err := f.askWithSurplus(ctx); w != nil || err != nil || status.Step != v1.StepRollingBack {
 			return w, err
@@ -208,11 +214,12 @@ func (f *flight) keepBothIfLate(why string, limit time.Duration) *wait {
 }
 
 func (f *flight) keepingBoth(ctx context.Context) (*wait, error) {
-	if err := f.liftMarks(ctx); err != nil {
-		return nil, err
-	}
+	// The cordons stay while a call could still end either machine.
 	if w := f.waitOutDoubt(); w != nil {
 		return w, nil
+	}
+	if err := f.liftMarks(ctx); err != nil {
+		return nil, err
 	}
 	if w, err := f.ask(ctx, question{}); w != nil || err != nil {
 		return w, err
