@@ -65,11 +65,22 @@ type simulation struct {
 	// The stage's lock guards these.
 	curses        []func(call) (fate, bool)
 	writes, await int
-	// overwrites are when calls were sent, and landed, that set an AWS group's numbers outright.
-	overwrites [][2]time.Time
+	overwrites    []overwrite
 
 	diaryMu sync.Mutex
 	diary   []string
+	boots   []boot
+}
+
+// overwrite is a call that sets one of an AWS group's numbers outright.
+type overwrite struct {
+	name         string
+	sent, landed time.Time
+}
+
+type boot struct {
+	node string
+	at   time.Time
 }
 
 type appointment struct {
@@ -93,7 +104,7 @@ func simulate(t *testing.T, h history) {
 				s.Logf("%s\n%s", h, strings.Join(s.diary, "\n"))
 			}
 		}()
-		defer st.Cloud.Watch(func(m cloudsim.Machine) { s.note("  machine %s is %s, parked %t", m.NodeName, m.Phase, m.Parked) })()
+		defer st.Cloud.Watch(s.noteMachine)()
 		if aws, ok := s.Cloud.(*awssim.Cloud); ok && h.full {
 			s.maxSize = h.nodes
 			if h.On == rig.AWSLaunch {
@@ -143,6 +154,21 @@ func (s *simulation) note(format string, args ...any) {
 	s.diary = append(s.diary, time.Now().UTC().Format("15:04:05.000 ")+fmt.Sprintf(format, args...))
 }
 
+func (s *simulation) noteMachine(m cloudsim.Machine) {
+	s.note("  machine %s is %s, parked %t", m.NodeName, m.Phase, m.Parked)
+	if m.Phase == cloudsim.Booting {
+		s.diaryMu.Lock()
+		defer s.diaryMu.Unlock()
+		s.boots = append(s.boots, boot{m.NodeName, time.Now()})
+	}
+}
+
+func (s *simulation) booted(match func(boot) bool) bool {
+	s.diaryMu.Lock()
+	defer s.diaryMu.Unlock()
+	return slices.ContainsFunc(s.boots, match)
+}
+
 func (s *simulation) curse(c func(call) (fate, bool)) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -157,7 +183,7 @@ func (s *simulation) fateOf(c call) (f fate) {
 		}
 	}
 	if c.name == "SetDesiredCapacity" || c.name == "UpdateAutoScalingGroup" {
-		s.overwrites = append(s.overwrites, [2]time.Time{time.Now(), time.Now().Add(f.delay)})
+		s.overwrites = append(s.overwrites, overwrite{c.name, time.Now(), time.Now().Add(f.delay)})
 	}
 	if c.writes {
 		if s.writes++; s.writes == s.await {

@@ -41,7 +41,7 @@ func (s *simulation) judge(requests []v1.CycleNodeRequest) {
 	report, err := s.Box.Report(s.Ctx)
 	s.Must(err)
 	for _, v := range report.Violations {
-		s.Expect(s.excused(v), "%s: %s", v.Invariant, v.Message)
+		s.Expect(s.excused(v) || s.rebuiltUnseen(v, requests), "%s: %s", v.Invariant, v.Message)
 	}
 }
 
@@ -91,13 +91,26 @@ func (s *simulation) had(kinds ...string) bool {
 	return slices.ContainsFunc(s.events, func(e event) bool { return slices.Contains(kinds, e.kind) })
 }
 
-// raced reports whether the autoscaler acted between what a read showed and a write that
-// rested on it. AWS has no compare-and-set, so that write undoes the autoscaler's.
+// raced reports whether the autoscaler acted, or the group filled a place that was being
+// withdrawn, between what a read showed and a write that rested on it. AWS has no compare-and-set.
 func (s *simulation) raced() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return slices.ContainsFunc(s.overwrites, func(w [2]time.Time) bool {
-		return slices.ContainsFunc(s.resizes, func(at time.Time) bool { return !at.Before(w[0].Add(-s.timing.ReadLag)) && !at.After(w[1]) })
+	return slices.ContainsFunc(s.overwrites, func(w overwrite) bool {
+		unseen := func(at time.Time) bool { return !at.Before(w.sent.Add(-s.timing.ReadLag)) && !at.After(w.landed) }
+		return slices.ContainsFunc(s.resizes, unseen) || w.name == "SetDesiredCapacity" && s.booted(func(b boot) bool { return unseen(b.at) })
+	})
+}
+
+// rebuiltUnseen reports whether v is about a machine that the group rebuilt so shortly
+// before a request chose it that reads, which are up to 11 s apart, still showed the last one.
+func (s *simulation) rebuiltUnseen(v sandbox.Violation, requests []v1.CycleNodeRequest) bool {
+	return v.Invariant == sandbox.TrueEnding && s.had("machine dies") && slices.ContainsFunc(requests, func(r v1.CycleNodeRequest) bool {
+		return r.Status.ChosenAt != nil && s.booted(func(b boot) bool {
+			age := r.Status.ChosenAt.Sub(b.at)
+			return 0 <= age && age <= s.timing.ReadLag+11*time.Second &&
+				strings.HasPrefix(v.Message, fmt.Sprintf("request %s is Successful, but the machine of its node %s is", r.Name, b.node))
+		})
 	})
 }
 
