@@ -58,6 +58,8 @@ func perform(t *testing.T, cfg rig.Config, test func(*stage)) {
 	cfg.Sandbox = append([]sandbox.Option{sandbox.InMemory(), sandbox.WithPodTiming(time.Second, time.Second)}, cfg.Sandbox...)
 	cfg.Stopped = true
 	synctest.Test(t, func(t *testing.T) {
+		// A throttled informer backs off for up to a minute, whether or not it has been stopped.
+		t.Cleanup(func() { time.Sleep(time.Minute) })
 		s := &stage{Rig: rig.New(t, cfg), stirred: make(chan struct{}, 1), ended: map[string]bool{}}
 		s.Patience = 6 * time.Hour
 		s.Cloud.Intercept(s.cloudFault)
