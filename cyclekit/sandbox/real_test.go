@@ -60,6 +60,12 @@ func TestRealControlPlane(t *testing.T) {
 		h.expect(apierrors.IsForbidden(err), "a user with no role listed nodes: %v", err)
 	})
 	h.must(h.box.RestartAPIServer())
+	// Changes that a watch misses while it reconnects are not judged, so wait until it tells of some.
+	h.run(t, "Reconnect", func(h *hand) {
+		h.addGroup("reconnect", 3)
+		h.must(h.box.WaitForNodes(h.ctx))
+		h.check(history{play: func(h *hand, a, _ string) { h.begin(a, nil, a) }})
+	})
 	for name, story := range histories {
 		h.run(t, name, func(h *hand) {
 			h.addGroup(strings.ToLower(name), 3)
