@@ -170,10 +170,20 @@ const (
 type CycleNodeStatusStatus struct {
 	// Step is what is being done.
 	Step Step `json:"step"`
-	// Since is when that began. The step's deadline counts from here.
+	// Since is when that began.
 	// +kubebuilder:validation:Type=string
 	// +kubebuilder:validation:Pattern=`^[0-9-]{10}T[0-9:]{8}[.][0-9]{6}Z$`
 	Since metav1.MicroTime `json:"since"`
+	// Clocks say how much of each time limit is used up.
+	// +kubebuilder:validation:MaxItems=64
+	// +optional
+	Clocks []Clock `json:"clocks,omitempty"`
+	// Lost is how often the replacement stopped serving after the cordon, so that the
+	// node went back to waiting for one.
+	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=2147483647
+	// +optional
+	Lost int32 `json:"lost,omitempty"`
 	// Replacement is the new machine, once it is claimed.
 	// +optional
 	Replacement *NodeIdentity `json:"replacement,omitempty"`
@@ -222,6 +232,18 @@ type CycleNodeStatusStatus struct {
 	// Leftover names the machines that clean-up could not deal with.
 	// +optional
 	Leftover Message `json:"leftover,omitempty"`
+}
+
+// Clock is the time that has counted toward one limit. Only time in which the
+// controller could see and act does.
+type Clock struct {
+	// Name says what is being waited for.
+	// +kubebuilder:validation:MaxLength=63
+	Name string `json:"name"`
+	// Milliseconds is how long it has been. It may be behind, but is never ahead.
+	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=9000000000000
+	Milliseconds int64 `json:"milliseconds"`
 }
 
 // Intent is a cloud call that may have been made.

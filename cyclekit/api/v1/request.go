@@ -25,8 +25,7 @@ type CycleNodeRequest struct {
 	// cycleSettings.concurrency and cycleSettings.maxSurge can be changed.
 	Spec CycleNodeRequestSpec `json:"spec"`
 
-	// Status says how far the request has come. Its size does not depend on the
-	// number of nodes.
+	// Status says how far the request has come.
 	// +optional
 	Status CycleNodeRequestStatus `json:"status,omitzero"`
 }

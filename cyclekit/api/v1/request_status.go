@@ -122,6 +122,17 @@ type CycleNodeRequestStatus struct {
 	// +optional
 	ChosenAt *metav1.Time `json:"chosenAt,omitempty"`
 
+	// Chosen is the controller's record of the chosen machines, as digests of about
+	// five bytes each. The request succeeds only once none of them exists.
+	// +kubebuilder:validation:MaxLength=262144
+	// +optional
+	Chosen string `json:"chosen,omitempty"`
+
+	// Clocks say how much of each time limit is used up.
+	// +kubebuilder:validation:MaxItems=64
+	// +optional
+	Clocks []Clock `json:"clocks,omitempty"`
+
 	// FinishedAt is when the request ended.
 	// +optional
 	FinishedAt *metav1.Time `json:"finishedAt,omitempty"`

@@ -792,9 +792,7 @@ spec:
               rule: (has(self.nodeGroupName) && size(self.nodeGroupName) > 0) || (has(self.nodeGroupsList)
                 && size(self.nodeGroupsList) > 0)
           status:
-            description: |-
-              Status says how far the request has come. Its size does not depend on the
-              number of nodes.
+            description: Status says how far the request has come.
             properties:
               blockedNodes:
                 description: BlockedNodes are some of the nodes that cannot be drained,
@@ -826,11 +824,41 @@ spec:
                   type: object
                 maxItems: 25
                 type: array
+              chosen:
+                description: |-
+                  Chosen is the controller's record of the chosen machines, as digests of about
+                  five bytes each. The request succeeds only once none of them exists.
+                maxLength: 262144
+                type: string
               chosenAt:
                 description: ChosenAt is when the last of the chosen nodes had been
                   labelled.
                 format: date-time
                 type: string
+              clocks:
+                description: Clocks say how much of each time limit is used up.
+                items:
+                  description: |-
+                    Clock is the time that has counted toward one limit. Only time in which the
+                    controller could see and act does.
+                  properties:
+                    milliseconds:
+                      description: Milliseconds is how long it has been. It may be
+                        behind, but is never ahead.
+                      format: int64
+                      maximum: 9000000000000
+                      minimum: 0
+                      type: integer
+                    name:
+                      description: Name says what is being waited for.
+                      maxLength: 63
+                      type: string
+                  required:
+                  - milliseconds
+                  - name
+                  type: object
+                maxItems: 64
+                type: array
               conditions:
                 description: Conditions are Accepted, Finished, Successful and Failed.
                 items:

@@ -191,6 +191,30 @@ spec:
                 format: date-time
                 pattern: ^[0-9-]{10}T[0-9:]{8}[.][0-9]{6}Z$
                 type: string
+              clocks:
+                description: Clocks say how much of each time limit is used up.
+                items:
+                  description: |-
+                    Clock is the time that has counted toward one limit. Only time in which the
+                    controller could see and act does.
+                  properties:
+                    milliseconds:
+                      description: Milliseconds is how long it has been. It may be
+                        behind, but is never ahead.
+                      format: int64
+                      maximum: 9000000000000
+                      minimum: 0
+                      type: integer
+                    name:
+                      description: Name says what is being waited for.
+                      maxLength: 63
+                      type: string
+                  required:
+                  - milliseconds
+                  - name
+                  type: object
+                maxItems: 64
+                type: array
               cordonedAt:
                 description: CordonedAt is when the old node was cordoned.
                 format: date-time
@@ -238,6 +262,14 @@ spec:
                   with.
                 maxLength: 2048
                 type: string
+              lost:
+                description: |-
+                  Lost is how often the replacement stopped serving after the cordon, so that the
+                  node went back to waiting for one.
+                format: int32
+                maximum: 2147483647
+                minimum: 0
+                type: integer
               preTermination:
                 description: PreTermination has an entry for each pre-termination
                   check.
@@ -304,8 +336,7 @@ spec:
                 description: Retired is set once the old machine has been seen gone.
                 type: boolean
               since:
-                description: Since is when that began. The step's deadline counts
-                  from here.
+                description: Since is when that began.
                 format: date-time
                 pattern: ^[0-9-]{10}T[0-9:]{8}[.][0-9]{6}Z$
                 type: string
