@@ -15,6 +15,7 @@ import (
 
 	v1 "github.com/cyclekit/kit/cyclekit/api/v1"
 	"github.com/cyclekit/kit/cyclekit/drain"
+	"github.com/cyclekit/kit/cyclekit/internal/cluster"
 )
 
 // maxEntries is the journal's limit on workloads, and on the evictions of each.
@@ -72,7 +73,28 @@ func (f *flight) readWorkload(ctx context.Context, key workloadKey) (workload, e
 		return w, fmt.Errorf("reading %s: %w", key, err)
 	}
 	w.replicas, w.ready = ptr.Deref(*replicas, 1), *ready
-	return w, nil
+	if set, ok := w.object.(*appsv1.StatefulSet); ok {
+		w.ready, err = readyPods(ctx, f.e.Cluster.Live, set)
+	}
+	return w, err
+}
+
+// readyPods counts a StatefulSet's Ready pods. Its status will not do: that counts an
+// evicted pod as Ready until some time after it has gone, which is just when a drain ends.
+func readyPods(ctx context.Context, live client.Reader, set *appsv1.StatefulSet) (ready int32, err error) {
+	selector, err := metav1.LabelSelectorAsSelector(set.Spec.Selector)
+	if err != nil {
+		return 0, fmt.Errorf("reading the selector of StatefulSet %s/%s: %w", set.Namespace, set.Name, err)
+	}
+	err = cluster.Each(ctx, live, func(page *corev1.PodList) error {
+		for i := range page.Items {
+			if pod := &page.Items[i]; metav1.IsControlledBy(pod, set) && drain.Ready(pod) {
+				ready++
+			}
+		}
+		return nil
+	}, client.InNamespace(set.Namespace), client.MatchingLabelsSelector{Selector: selector})
+	return ready, err
 }
 
 func (f *flight) moved(key workloadKey) *v1.MovedWorkload {
