@@ -10,5 +10,6 @@
 // DaemonSet, mirror and finished pods stay. A pod that nothing would recreate,
 // or that is annotated do-not-disrupt, blocks the drain unless an option says
 // otherwise: it stays while the rest of its wave is evicted. [Drainer.Inspect]
-// finds such pods beforehand and changes nothing.
+// finds such pods beforehand and changes nothing. If the machine is to be destroyed,
+// add [WithLocalVolumesKept].
 package drain

@@ -26,6 +26,7 @@ type settings struct {
 	removeLabels  []string
 	force         bool
 	restart       bool
+	keepLocal     bool
 }
 
 // Option changes how a [Drainer] treats pods.
@@ -74,6 +75,11 @@ func WithForce() Option { return option(func(s *settings) { s.force = true }) }
 // Deployment, so that a second pod is Ready before the first goes. Where that
 // cannot work, and without this option, the pod is evicted.
 func WithRollingRestart() Option { return option(func(s *settings) { s.restart = true }) }
+
+// WithLocalVolumesKept has a pod block the drain, even a forced one, if it claims a
+// persistent volume that lives on its node. Use it if the machine is to be destroyed.
+// The client must be able to get claims and volumes. Without it, such a pod is evicted.
+func WithLocalVolumesKept() Option { return option(func(s *settings) { s.keepLocal = true }) }
 
 // New returns a Drainer. If c reads from a cache, [Drainer.Pods] and
 // [Drainer.Step] need an index of pods by spec.nodeName.

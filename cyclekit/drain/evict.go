@@ -41,8 +41,17 @@ type Progress struct {
 func (d *Drainer) Evict(ctx context.Context, pods []corev1.Pod) (Progress, error) {
 	var wave []*corev1.Pod
 	var errs []error
+	var blocker string
+	kept := map[*corev1.Pod]bool{}
 	for i := range pods {
-		if pod := &pods[i]; d.present(pod) {
+		pod := &pods[i]
+		// A pod whose volumes cannot be read stays too.
+		if local, err := d.localVolume(ctx, pod); err != nil {
+			kept[pod], errs = true, append(errs, fmt.Errorf("finding the volumes of pod %s: %w", podName(pod), err))
+		} else if local != nil {
+			kept[pod], blocker = true, cmp.Or(blocker, local.Message)
+		}
+		if kept[pod] || d.present(pod) {
 			wave = append(wave, pod)
 			// A call that was cut short may have left it out of service, with a
 			// long wait ahead.
@@ -62,9 +71,8 @@ func (d *Drainer) Evict(ctx context.Context, pods []corev1.Pod) (Progress, error
 	}
 
 	bs := d.budgets(pods)
-	var blocker string
 	for _, pod := range wave {
-		if pod.DeletionTimestamp != nil || stripped(pod) {
+		if kept[pod] || pod.DeletionTimestamp != nil || stripped(pod) {
 			continue
 		}
 		r, err := d.route(ctx, pod, bs)

@@ -23,6 +23,8 @@ const (
 	SeveralBudgets Reason = "SeveralBudgets"
 	// LabelInUse is one that is to be removed but that a budget or owner selects on.
 	LabelInUse Reason = "LabelInUse"
+	// LocalVolume pods have data that would end with the machine. See [WithLocalVolumesKept].
+	LocalVolume Reason = "LocalVolume"
 )
 
 // Reasons of findings that do not.
@@ -40,7 +42,7 @@ type Finding struct {
 	// Pod is the one that it was found on.
 	Pod *corev1.Pod
 	// Cause is the same for findings of one reason that one remedy would clear:
-	// the namespace and name of a budget, an owner or the pod.
+	// the namespace and name of a budget, an owner, a claim or the pod.
 	Cause string
 	// Message describes it, and Remedy says what to do about it.
 	Message, Remedy string
@@ -54,6 +56,14 @@ func (d *Drainer) Inspect(ctx context.Context, pods []corev1.Pod) ([]Finding, er
 	var findings []Finding
 	for i := range pods {
 		pod := &pods[i]
+		local, err := d.localVolume(ctx, pod)
+		if err != nil {
+			return nil, err
+		}
+		if local != nil {
+			findings = append(findings, *local)
+			continue
+		}
 		if !Movable(pod) || pod.DeletionTimestamp != nil || d.awaited(pod) {
 			continue
 		}

@@ -109,7 +109,7 @@ func (pl *planner) inspect(ctx context.Context, pods []corev1.Pod) error {
 	for i, f := range slices.Concat(blockers, risks) {
 		name := f.Pod.Spec.NodeName
 		found := v1.Finding{Reason: string(f.Reason), Blocks: i < len(blockers), Node: name, Message: text.Short(f.Message), Remedy: text.Short(f.Remedy)}
-		if found.Blocks && pl.settings.Spec.CycleSettings.ForceAfterTimeout && f.Reason != drain.Unmanaged {
+		if found.Blocks && pl.settings.Spec.CycleSettings.ForceAfterTimeout && f.Reason != drain.Unmanaged && f.Reason != drain.LocalVolume {
 			found.Blocks, found.Message = false, text.Short(f.Message+", so forceAfterTimeout will delete it")
 		}
 		if node := pl.Cluster.Node(name); f.Reason == drain.ZonalVolume && pl.mayStrand(node) {

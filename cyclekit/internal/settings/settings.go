@@ -115,7 +115,7 @@ func (s Settings) Look() []drain.Option {
 // GentleDrain returns the options for a rollback's drain, which forces no pod.
 func (s Settings) GentleDrain() []drain.Option {
 	cs := &s.Spec.CycleSettings
-	var opts []drain.Option
+	opts := []drain.Option{drain.WithLocalVolumesKept()}
 	if cs.AllowUnmanagedPods {
 		opts = append(opts, drain.WithUnmanagedPods())
 	}

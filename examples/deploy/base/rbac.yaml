@@ -47,7 +47,7 @@ rules:
   - apiGroups: [apps]
     resources: [controllerrevisions]
     verbs: [list]
-  # Volumes must detach, and may tie pods to a zone.
+  # Volumes must detach, and may tie pods to a zone or a node.
   - apiGroups: [""]
     resources: [persistentvolumeclaims, persistentvolumes]
     verbs: [get, list]

@@ -1,0 +1,71 @@
+package e2e
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	v1 "github.com/cyclekit/kit/cyclekit/api/v1"
+	"github.com/cyclekit/kit/internal/rig"
+)
+
+// placeWithData puts a pod on a node, with its claim "data" bound to that node's disk.
+func placeWithData(r *rig.Rig, node string) *corev1.Pod {
+	volume := &corev1.PersistentVolume{ObjectMeta: metav1.ObjectMeta{Name: "disk"}}
+	volume.Spec.Local = &corev1.LocalVolumeSource{Path: "/mnt/disk"}
+	r.Must(r.Client.Create(r.Ctx, volume))
+	claim := &corev1.PersistentVolumeClaim{ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: "data"}}
+	claim.Spec.VolumeName = volume.Name
+	r.Must(r.Client.Create(r.Ctx, claim))
+	return place(r, "db", node, func(p *corev1.Pod) {
+		p.Spec.Volumes = []corev1.Volume{{Name: "data", VolumeSource: corev1.VolumeSource{
+			PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: claim.Name},
+		}}}
+	})
+}
+
+func TestLocalVolumeBlocksItsNodeWhateverTheForce(t *testing.T) {
+	forced := with(func(s *v1.CycleSettings) { s.ForceAfterTimeout, s.CyclingTimeout = true, "5m" })
+	for name, specs := range map[string][]rig.Spec{
+		"Rollout": nil, "Forced": {forced}, "TerminateFirst": {rig.TerminateFirst}, "ForcedRepair": {repair, forced},
+	} {
+		t.Run(name, func(t *testing.T) {
+			rig.Virtual(t, rig.Config{Nodes: 2}, func(r *rig.Rig) {
+				node := r.Nodes()[0].Name
+				pod := placeWithData(r, node)
+				r.Apply("plan", append(specs, dryRun)...)
+				found := finding(r, r.Ends("plan", v1.PhasePlanned, "").Status.Plan, "LocalVolume")
+				r.Expect(found.Blocks && strings.Contains(string(found.Message), "claim default/data"), "the plan says %+v", found)
+
+				r.Apply("all", specs...)
+				r.Ends("all", v1.PhaseFailed, v1.ReasonNodesBlocked, node)
+				left := r.Originals()
+				r.Expect(len(left) == 1 && left[0].NodeName == node, "the old machines are %v", left)
+				r.Expect(exists(r, pod) && pod.DeletionTimestamp == nil, "the pod was moved")
+			})
+		})
+	}
+}
+
+func TestLocalVolumeThatComesDuringTheSurgeBlocksToo(t *testing.T) {
+	rig.Virtual(t, rig.Config{Nodes: 1}, func(r *rig.Rig) {
+		r.Apply("all")
+		node := r.AwaitStep("all", v1.StepSurging).Name
+		placeWithData(r, node)
+		r.Ends("all", v1.PhaseFailed, v1.ReasonNodesBlocked, node)
+		untouched(r, 1)
+	})
+}
+
+func TestRepairEndsADeadNodeWithItsLocalVolume(t *testing.T) {
+	rig.Virtual(t, rig.Config{Nodes: 1}, func(r *rig.Rig) {
+		node := r.Nodes()[0].Name
+		placeWithData(r, node)
+		r.Must(r.Box.StopKubelet(r.Ctx, node))
+		r.Apply("dead", repair)
+		r.Expect(took(r.Succeeds("dead")) >= 5*time.Minute, "it did not wait for repairDrainTimeout")
+	})
+}
