@@ -47,8 +47,8 @@ func (c *choice) check(cmd *cobra.Command, names []string) error {
 	switch {
 	case ways != 1:
 		return errors.New("choose NodeGroups in one way: by name, with --selector, or with --all")
-	case cmd.Flags().Changed("nodes") && len(c.nodes) == 0:
-		// As from an unset variable in a script, which must not widen to all nodes.
+	case cmd.Flags().Changed("nodes") && strings.TrimSpace(strings.Join(c.nodes, "")) == "":
+		// As from a script's query that matched nothing, which must not widen to all nodes.
 		return errors.New("--nodes is empty")
 	case len(c.nodes) > 0 && len(names) != 1:
 		return errors.New("--nodes needs one NodeGroup, by name")

@@ -100,6 +100,8 @@ func badCommandsCreateNothing(r *rig) {
 		"start -l =":                      "--selector",
 		"start web missing":               `"missing" not found`,
 		"start web --nodes=":              "--nodes is empty",
+		"start web --nodes=,":             "--nodes is empty",
+		"plan web --nodes=":               "--nodes is empty",
 		"start --all --nodes a":           "needs one NodeGroup",
 		"start --all --name x":            "needs one NodeGroup",
 		"start web --concurrency 0":       "write 100% for all nodes at once",

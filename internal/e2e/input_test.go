@@ -40,6 +40,7 @@ func TestBadInputTouchesNothing(t *testing.T) {
 			"blank-group":     {func(s *v1.CycleNodeRequestSpec) { s.NodeGroupName = " " }, "Name a cloud group"},
 			"no-match":        {selects(metav1.LabelSelector{MatchLabels: map[string]string{"tier": "none"}}), "tier=none matches no node"},
 			"bad-selector":    {selects(metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{{Key: "a", Operator: "Near"}}}), "Near"},
+			"no-nodes":        {rig.Named([]string{}...), "nodeNames is empty"},
 			"missing-node":    {rig.Named(r.Nodes()[1].Name, "ghost"), "no such node: ghost"},
 			"outside-node":    {rig.Named(outsider), outsider + " is not in group"},
 			"outside-unmatched": {func(s *v1.CycleNodeRequestSpec) {

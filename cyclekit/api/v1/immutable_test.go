@@ -132,7 +132,7 @@ func TestGoClientCanWriteBack(t *testing.T) {
 	for name, spec := range map[string]string{
 		"Bare":          "",
 		"EmptySelector": "selector: {}",
-		"EmptyAtTheTop": `nodeGroupName: "", nodeNames: [], healthChecks: [], preTerminationChecks: [], onlyOutdated: false,
+		"EmptyAtTheTop": `nodeGroupName: "", healthChecks: [], preTerminationChecks: [], onlyOutdated: false,
 			dryRun: false, skipInitialHealthChecks: false, skipPreTerminationChecks: false, validationOptions: {skipMissingNamedNodes: false},
 			selector: {matchLabels: {}, matchExpressions: []}`,
 		"EmptySettings": `cycleSettings: {labelsToRemove: [], ignorePodsLabels: {}, ignoreNamespaces: [], allowUnmanagedPods: false,

@@ -55,9 +55,13 @@ const (
 // depth, since a Go client drops empty fields when it writes an object back. They
 // compare no optional values: the API server cannot bound the cost of that. The
 // selector's lists have no limit in the schema, so its rule is split to fit.
+//
+// An empty nodeNames is refused only at creation, since requests were once stored with
+// it. Its tag is omitzero, so that a Go client sends the empty list and is refused too.
 
 // CycleNodeRequestSpec says which nodes to replace, and how.
 //
+// +kubebuilder:validation:XValidation:rule="oldSelf.hasValue() || !has(self.nodeNames) || size(self.nodeNames) > 0",optionalOldSelf=true,message="nodeNames is empty; name a node, or leave it out for every node"
 // +kubebuilder:validation:XValidation:rule="!has(self.maxNodeAge) || self.?onlyOutdated.orValue(false)",message="maxNodeAge needs onlyOutdated: true"
 // +kubebuilder:validation:XValidation:rule="(has(self.nodeGroupName) ? self.nodeGroupName : \"\") == (has(oldSelf.nodeGroupName) ? oldSelf.nodeGroupName : \"\")",message="nodeGroupName cannot be changed; cancel this request and make another"
 // +kubebuilder:validation:XValidation:rule="(has(self.nodeGroupsList) ? self.nodeGroupsList : []) == (has(oldSelf.nodeGroupsList) ? oldSelf.nodeGroupsList : [])",message="nodeGroupsList cannot be changed; cancel this request and make another"
@@ -101,12 +105,13 @@ type CycleNodeRequestSpec struct {
 	// +optional
 	Selector *metav1.LabelSelector `json:"selector,omitempty"`
 
-	// NodeNames narrows the request to these nodes.
+	// NodeNames narrows the request to these nodes. An empty list is refused, while
+	// null, or nil in Go, is the same as leaving it out.
 	// +kubebuilder:validation:MaxItems=5000
 	// +kubebuilder:validation:items:MinLength=1
 	// +kubebuilder:validation:items:MaxLength=253
 	// +optional
-	NodeNames []string `json:"nodeNames,omitempty"`
+	NodeNames []string `json:"nodeNames,omitzero"`
 
 	// OnlyOutdated narrows the request to nodes that differ from their group's
 	// template, run an old revision of an OnDelete DaemonSet, or are older than

@@ -19,6 +19,7 @@ const (
 	badOperator  = "an operator is In or NotIn with values, or Exists or DoesNotExist without"
 	badZone      = "must be an IANA time zone such as Europe/Berlin"
 	noGroup      = "name a cloud group in nodeGroupName or nodeGroupsList"
+	noNodes      = "nodeNames is empty; name a node, or leave it out for every node"
 )
 
 // refusal is a spec with one hole, the values that are refused there, and why.
@@ -75,6 +76,7 @@ func refusals(kind string) []refusal {
 			refusal{group + "maxNodeAge: 1h%s", []string{"", ", onlyOutdated: false"}, "maxNodeAge needs onlyOutdated: true"},
 			refusal{group + "onlyOutdated: true, maxNodeAge: %s", zeros, "must be above zero; leave it out for none"},
 			refusal{group + "nodeNames: [%q]", []string{"", strings.Repeat("n", 254)}, "nodeNames"},
+			refusal{group + "nodeNames: %s", []string{"[]"}, noNodes},
 			refusal{group + "purpose: %s", []string{"Upgrade"}, "supported values"},
 		)
 	}

@@ -17,6 +17,11 @@ import (
 
 // admit resolves the request's groups, and locks them once it is its turn.
 func (p *pass) admit(ctx context.Context) error {
+	// The CRD refuses this, but an older one did not.
+	if nodes := p.request.Spec.NodeNames; nodes != nil && len(nodes) == 0 {
+		p.halt(v1.ReasonInvalidRequest, "nodeNames is empty; name a node, or leave it out for every node")
+		return nil
+	}
 	if len(p.status.Groups) == 0 {
 		names := settings.GroupNames(&p.request.Spec.CycleSpec)
 		if len(names) == 0 {

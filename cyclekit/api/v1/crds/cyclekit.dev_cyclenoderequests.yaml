@@ -402,7 +402,9 @@ spec:
                 maxItems: 64
                 type: array
               nodeNames:
-                description: NodeNames narrows the request to these nodes.
+                description: |-
+                  NodeNames narrows the request to these nodes. An empty list is refused, while
+                  null, or nil in Go, is the same as leaving it out.
                 items:
                   maxLength: 253
                   minLength: 1
@@ -652,6 +654,11 @@ spec:
                 type: object
             type: object
             x-kubernetes-validations:
+            - message: nodeNames is empty; name a node, or leave it out for every
+                node
+              optionalOldSelf: true
+              rule: oldSelf.hasValue() || !has(self.nodeNames) || size(self.nodeNames)
+                > 0
             - message: 'maxNodeAge needs onlyOutdated: true'
               rule: '!has(self.maxNodeAge) || self.?onlyOutdated.orValue(false)'
             - message: nodeGroupName cannot be changed; cancel this request and make
