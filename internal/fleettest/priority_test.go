@@ -2,6 +2,7 @@ package fleettest
 
 import (
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -10,6 +11,7 @@ import (
 	v1 "github.com/cyclekit/kit/cyclekit/api/v1"
 	"github.com/cyclekit/kit/cyclekit/sandbox"
 	"github.com/cyclekit/kit/internal/rig"
+	"github.com/cyclekit/kit/providers/cloudsim"
 )
 
 func TestLowerPrioritiesGoFirstWhicheverIsReadFirst(t *testing.T) {
@@ -53,9 +55,13 @@ func TestEqualPrioritiesGoTogetherAndAManifestIsTakenAsAWhole(t *testing.T) {
 
 func TestAGroupThatCannotGetOnStarvesNoOther(t *testing.T) {
 	for name, hinder := range map[string]func(*rig.Rig){
-		"Failing": func(r *rig.Rig) {
-			publishBroken(r, r.Group)
-			declare(r, "first", rollsOut, maxFailed(1))
+		"Cancelled": func(r *rig.Rig) {
+			declare(r, "first", rollsOut)
+			r.Edit(active(r, "first"), rig.Cancel)
+		},
+		"FailedOnReport": func(r *rig.Rig) {
+			fail(r, "manual")
+			declare(r, "first")
 		},
 		"Blocked": func(r *rig.Rig) {
 			node := r.Node(nodesOf(r, r.Group)[0])
@@ -85,4 +91,73 @@ func TestAGroupThatCannotGetOnStarvesNoOther(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestAFailedRolloutHoldsLaterPrioritiesUntilItIsPutRight(t *testing.T) {
+	for name, c := range map[string]struct {
+		staging   edit
+		meanwhile func(*rig.Rig)
+	}{
+		"TooManyFailures": {maxFailed(0), func(*rig.Rig) {}},
+		"BackingOff":      {maxFailed(100), func(*rig.Rig) {}},
+		"OutsideItsWindow": {maxFailed(100), func(r *rig.Rig) {
+			amend(r, "staging", windows(v1.Window{Start: "03:00", End: "05:00"}))
+		}},
+		"Unreadable": {maxFailed(0), func(r *rig.Rig) {
+			// Once reads are allowed again, either group may be read first.
+			r.Cloud.Intercept(func(cloudsim.Call) cloudsim.Fault { return cloudsim.Deny })
+			r.Restart()
+			time.Sleep(10 * time.Minute)
+			r.Cloud.Intercept(nil)
+		}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			rig.Virtual(t, rig.Config{Nodes: 2}, func(r *rig.Rig) {
+				production := r.AddGroup("production", 2)
+				declare(r, "staging", rollsOut, c.staging)
+				declare(r, "production", rollsOut, on(production), priority(1))
+				time.Sleep(5 * time.Minute)
+				publishBroken(r, r.Group)
+				publishBroken(r, production)
+				r.Ends(active(r, "staging"), v1.PhaseFailed, v1.ReasonReplacementFailed)
+				c.meanwhile(r)
+				for range 2 {
+					time.Sleep(30 * time.Minute)
+					if slices.ContainsFunc(requests(r), func(q v1.CycleNodeRequest) bool { return q.Spec.NodeGroupName == production }) {
+						r.Fatalf("production did not wait: the requests are %v", names(r))
+					}
+					message := string(expectReason(r, "production", v1.ConditionRollingOut, "WaitingForPriority").Message)
+					r.Expect(strings.Contains(message, "NodeGroup staging") && strings.Contains(message, "failed"), "production says %q", message)
+					r.Restart()
+				}
+
+				outdate(r, r.Group, production)
+				amend(r, "staging", maxFailed(100))
+				r.Succeeds(active(r, "production"))
+				r.Expect(len(r.Originals()) == 0, "the old machines are %v", r.Originals())
+			})
+		})
+	}
+}
+
+// The only node of staging is on the bad image when its rollout fails, so none is outdated.
+func TestAFailureHoldsThoughItsGroupIsUpToDateUntilItIsDeleted(t *testing.T) {
+	rig.Virtual(t, rig.Config{Nodes: 1}, func(r *rig.Rig) {
+		production := r.AddGroup("production", 2)
+		declare(r, "staging", rollsOut, func(s *v1.NodeGroupSpec) { s.CycleSettings.Strategy = v1.StrategyTerminateFirst })
+		declare(r, "production", rollsOut, on(production), priority(1))
+		publishBroken(r, r.Group)
+		publishBroken(r, production)
+		failed := r.Ends(active(r, "staging"), v1.PhaseFailed, v1.ReasonReplacementFailed)
+		time.Sleep(time.Hour)
+		expectRequests(r, 1)
+		expectReason(r, "staging", v1.ConditionRollingOut, "UpToDate")
+		expectReason(r, "production", v1.ConditionRollingOut, "WaitingForPriority")
+
+		outdate(r, production)
+		r.Must(r.Client.Delete(r.Ctx, failed))
+		time.Sleep(10 * time.Second)
+		expectReason(r, "production", v1.ConditionRollingOut, "InProgress")
+		r.Succeeds(active(r, "production"))
+	})
 }

@@ -38,6 +38,8 @@ type group struct {
 	// busy is set while a request works on it, leads while later priorities have to
 	// wait for it, and waits while it has to know of changes to other groups.
 	busy, leads, waits bool
+	// failed names a failed rollout, for which later priorities have to wait too.
+	failed string
 
 	// These belong to its passes.
 	held, turn, pollAt time.Time

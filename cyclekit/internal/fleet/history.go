@@ -109,6 +109,18 @@ func (h history) failures() (failed []request) {
 	return failed
 }
 
+// lastFailure names the newest request that counts as failed or is rolling back
+// because it has failed, or returns "".
+func (h history) lastFailure() string {
+	if r := h.active; r != nil && r.Status.Phase == v1.PhaseHealing && r.Status.Reason != v1.ReasonCancelled && r.Status.Reason != v1.ReasonWindowClosed {
+		return r.Name
+	}
+	if failed := h.failures(); len(failed) > 0 {
+		return failed[len(failed)-1].Name
+	}
+	return ""
+}
+
 // rest returns until when no request should be generated, and after which one.
 func (h history) rest() (until time.Time, after request) {
 	setbacks := 0

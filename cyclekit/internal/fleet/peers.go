@@ -3,6 +3,7 @@ package fleet
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
@@ -72,7 +73,8 @@ func (c *Controller) wakeWaiting() {
 	}
 }
 
-// inTurn allows a rollout once no group of a lower priority has one to do.
+// inTurn allows a rollout once no group of a lower priority has one to do, or one that
+// has failed.
 func (p *pass) inTurn(context.Context) (gates.Decision, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -89,6 +91,11 @@ func (p *pass) inTurn(context.Context) (gates.Decision, error) {
 	slices.SortFunc(before, func(a, b *group) int {
 		return cmp.Or(cmp.Compare(b.policy.priority, a.policy.priority), cmp.Compare(a.name, b.name))
 	})
+	if i := slices.IndexFunc(before, func(g *group) bool { return g.failed != "" }); i >= 0 {
+		p.group.waits = true
+		message := fmt.Sprintf("NodeGroup %s goes first, and its request %s failed; put right and delete that, or have a later one succeed", before[i].name, before[i].failed)
+		return gates.Decision{Reason: reasonWaitingForPriority, Message: message, RetryAfter: reviewAfter}, nil
+	}
 	i := slices.IndexFunc(before, func(g *group) bool { return g.leads })
 	if i < 0 {
 		// One change often outdates many groups, and this one may just have been read first.
@@ -113,9 +120,11 @@ func (p *pass) publish() {
 	defer p.mu.Unlock()
 	g := p.group
 	leads := p.rollout.reason == reasonWaitingForPriority || p.rollout.reason == reasonInProgress && p.rollouts.moving()
-	if leads != g.leads || p.asked != g.answered {
+	failed := p.rollouts.lastFailure()
+	if leads != g.leads || failed != g.failed || p.asked != g.answered {
 		p.wakeWaiting()
 	}
+	g.failed = failed
 	g.leads, g.answered, g.busy = leads, p.asked, p.rollouts.active != nil || p.repairs.active != nil
 	if p.rollout.reason != reasonWaitingForPriority {
 		g.wanted = cloud.Moment{}
