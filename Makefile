@@ -42,10 +42,10 @@ soak: need-go ## Run 10,000 new histories of faults; takes HISTORIES and SEED
 mutants: need-go ## Take out one safeguard at a time, and see the fault tests fail
 	go test -v -count 1 -timeout 30m -tags mutants -run TestMutants ./internal/faults
 
-bench: need-go need-cluster ## Measure what docs/performance.md reports; takes BENCH
+bench: need-go need-cluster ## Measure what docs/performance.md reports; takes BENCH and RUNS
 	go test -run '^$$' -bench '$(BENCH)' -benchmem ./predicates ./ratelimiters ./cyclekit/gates
 	go test -p 1 -run '^$$' -bench '$(BENCH)' -benchtime 5x ./cyclekit/startup
-	go test -v -timeout 60m -run '$(BENCH)' -bench '$(BENCH)' -benchtime 1x ./internal/bench
+	CYCLEKIT_RUNS=$(or $(RUNS),$(CYCLEKIT_RUNS)) go test -v -timeout 120m -run '$(BENCH)' -bench '$(BENCH)' -benchtime 1x ./internal/bench
 
 lint: need-go $(LINT)/.done ## Run golangci-lint on all code
 	"$(LINT)/bin/golangci-lint" run ./...

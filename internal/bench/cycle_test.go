@@ -41,22 +41,45 @@ func atMost(b *testing.B, goal, value float64, unit string) {
 	}
 }
 
+const boot, podStart, podStop = 5 * time.Second, time.Second, time.Second
+
+// shape is a rollout to measure.
+type shape struct {
+	cloud                     rig.Cloud
+	nodes, concurrency, surge int32
+}
+
+func (s shape) size() string { return fmt.Sprintf("%dby%dsurge%d", s.nodes, s.concurrency, s.surge) }
+
+// floor is the time to replace concurrency nodes at a time with no overhead.
+func (s shape) floor() time.Duration {
+	return time.Duration((s.nodes+s.concurrency-1)/s.concurrency) * (boot + podStart + podStop)
+}
+
+// start returns a real control plane with the nodes, and no controller.
+func (s shape) start(t testing.TB) *rig.Rig {
+	return rig.New(t, rig.Config{
+		Cloud: s.cloud, Nodes: int(s.nodes), Zones: 3, Timing: cloudsim.Timing{Boot: boot},
+		Sandbox: []sandbox.Option{sandbox.WithPodTiming(podStart, podStop)}, Stopped: true,
+	})
+}
+
+func (s shape) deploy(r *rig.Rig) {
+	nodes := int(s.nodes)
+	r.Deploy(sandbox.Workload{Name: "web", Replicas: nodes * 3 / 2, MaxUnavailable: "34%"}, sandbox.Workload{Name: "api", Replicas: nodes, MaxUnavailable: "34%"})
+}
+
 func BenchmarkCycle(b *testing.B) {
-	const boot, podStart, podStop = 5 * time.Second, time.Second, time.Second
-	for _, c := range []struct {
-		cloud                     rig.Cloud
-		nodes, concurrency, surge int32
-	}{
+	for _, c := range []shape{
 		{rig.Fake, 12, 3, 3}, {rig.Fake, 60, 10, 10}, {rig.Fake, 36, 3, 9},
 		{rig.AWSStandby, 12, 3, 3}, {rig.AWSStandby, 60, 10, 10}, {rig.AWSLaunch, 60, 10, 10}, {rig.GCPRegional, 60, 10, 10},
 	} {
-		b.Run(fmt.Sprintf("%s/%dby%dsurge%d", c.cloud, c.nodes, c.concurrency, c.surge), func(b *testing.B) {
-			nodes := int(c.nodes)
-			r := rig.New(b, rig.Config{
-				Cloud: c.cloud, Nodes: nodes, Zones: 3, Timing: cloudsim.Timing{Boot: boot},
-				Sandbox: []sandbox.Option{sandbox.WithPodTiming(podStart, podStop)},
-			})
-			r.Deploy(sandbox.Workload{Name: "web", Replicas: nodes * 3 / 2, MaxUnavailable: "34%"}, sandbox.Workload{Name: "api", Replicas: nodes, MaxUnavailable: "34%"})
+		b.Run(string(c.cloud)+"/"+c.size(), func(b *testing.B) {
+			r := c.start(b)
+			var asked reads
+			r.Start(asked.wrap)
+			c.deploy(r)
+			asked.on.Store(true)
 			var elapsed time.Duration
 			runs := 0
 			for ; b.Loop(); runs++ {
@@ -64,12 +87,12 @@ func BenchmarkCycle(b *testing.B) {
 				elapsed += timed(r, name, rig.Concurrency(c.concurrency), rig.MaxSurge(c.surge))
 				r.Succeeds(name)
 			}
-			report, replaced := r.Check(), float64(runs*nodes)
-			floor := time.Duration((c.nodes+c.concurrency-1)/c.concurrency) * (boot + podStart + podStop)
-			b.ReportMetric(elapsed.Seconds()/floor.Seconds()/float64(runs), "x-floor")
+			report, replaced := r.Check(), float64(runs)*float64(c.nodes)
+			b.ReportMetric(elapsed.Seconds()/c.floor().Seconds()/float64(runs), "x-floor")
 			atMost(b, 1.05, report.MovesPerPod/float64(runs), "moves/pod")
 			atMost(b, 6, float64(len(r.Cloud.Calls()))/replaced, "calls/node")
 			atMost(b, 20, float64(report.Writes)/replaced, "writes/node")
+			reportCalls(b, &asked, report.Writes, replaced)
 		})
 	}
 }
