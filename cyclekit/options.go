@@ -14,7 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"github.com/cyclekit/kit/cyclekit/internal/fleet"
+	"github.com/cyclekit/kit/cyclekit/internal/core/nodegroup"
 	"github.com/cyclekit/kit/cyclekit/notify"
 )
 
@@ -32,12 +32,12 @@ type config struct {
 	meters       metric.MeterProvider
 	tracers      trace.TracerProvider
 	notifier     notify.Notifier
-	fleet        fleet.Config
+	fleet        nodegroup.Config
 }
 
 func newConfig(opts []Option) (config, error) {
 	c := config{namespace: "kube-system", meters: metricnoop.NewMeterProvider(), tracers: tracenoop.NewTracerProvider()}
-	c.fleet = fleet.Config{MaxUnhealthy: intstr.FromString("30%"), Retention: 7 * 24 * time.Hour}
+	c.fleet = nodegroup.Config{MaxUnhealthy: intstr.FromString("30%"), Retention: 7 * 24 * time.Hour}
 	for _, o := range opts {
 		o.apply(&c)
 	}

@@ -4,26 +4,22 @@ package cluster
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net/http"
-	"net/url"
+	"slices"
 	"sync"
+	"time"
 
-	appsv1 "k8s.io/api/apps/v1"
-	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	storagev1 "k8s.io/api/storage/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/wait"
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
 	toolscache "k8s.io/client-go/tools/cache"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/event"
-	"sigs.k8s.io/controller-runtime/pkg/predicate"
 
 	v1 "github.com/cyclekit/kit/cyclekit/api/v1"
 	"github.com/cyclekit/kit/cyclekit/drain"
@@ -50,13 +46,11 @@ type Cluster struct {
 
 	life       context.Context // bounds watches, which outlive the reconcile that starts them
 	background sync.WaitGroup
-	nodes      toolscache.Indexer
-	canonical  func(string) (string, error)
+	handlers   []toolscache.ResourceEventHandlerRegistration
 }
 
-// New prepares the clients and the cache, which last as long as ctx. Canonical
-// normalises a Node's providerID.
-func New(ctx context.Context, conn Connection, namespace string, canonical func(string) (string, error)) (*Cluster, error) {
+// New prepares the clients and the cache, which last as long as ctx.
+func New(ctx context.Context, conn Connection, namespace string) (*Cluster, error) {
 	scheme := runtime.NewScheme()
 	if err := (&runtime.SchemeBuilder{clientgoscheme.AddToScheme, v1.AddToScheme}).AddToScheme(scheme); err != nil {
 		return nil, err
@@ -65,11 +59,14 @@ func New(ctx context.Context, conn Connection, namespace string, canonical func(
 	if cfg.QPS == 0 {
 		cfg.QPS = -1 // client-go's 5 a second would set the pace; the server has its own fairness
 	}
-	plain, err := client.New(cfg, client.Options{Scheme: scheme, Mapper: conn.Mapper, HTTPClient: conn.HTTP})
+	// Each write waits for the fence, which must not queue behind the writes in turn.
+	unlimited := rest.CopyConfig(cfg)
+	unlimited.QPS, unlimited.RateLimiter = -1, nil
+	plain, err := client.New(unlimited, client.Options{Scheme: scheme, Mapper: conn.Mapper, HTTPClient: conn.HTTP})
 	if err != nil {
 		return nil, err
 	}
-	c := &Cluster{Namespace: namespace, Fence: newFence(plain, namespace), life: ctx, canonical: canonical}
+	c := &Cluster{Namespace: namespace, Fence: newFence(plain, namespace), life: ctx}
 	c.Live, err = client.NewWithWatch(cfg, client.Options{Scheme: scheme, Mapper: conn.Mapper, HTTPClient: c.Fence.guard(conn.HTTP)})
 	if err != nil {
 		return nil, err
@@ -82,12 +79,7 @@ func New(ctx context.Context, conn Connection, namespace string, canonical func(
 	if err != nil {
 		return nil, err
 	}
-	for _, kind := range []client.Object{&policyv1.PodDisruptionBudget{}, &storagev1.VolumeAttachment{}, &appsv1.DaemonSet{}} {
-		if _, err := c.Cache.GetInformer(ctx, kind); err != nil {
-			return nil, fmt.Errorf("caching %T: %w", kind, err)
-		}
-	}
-	return c, c.indexNodes(ctx)
+	return c, nil
 }
 
 // Go runs fn in the background, with a context that ends with the cluster's or
@@ -126,27 +118,34 @@ func (d drainClient) List(ctx context.Context, list client.ObjectList, opts ...c
 	return d.Client.List(ctx, list, opts...)
 }
 
-// Observe calls fn for every cached object of kind's type that appears, goes, or
-// changes in a way that updates accepts. Before is nil for a new object and after
-// for a deleted one. It must be called before the cache starts.
-func Observe[T client.Object](ctx context.Context, c *Cluster, kind T, updates predicate.Predicate, fn func(before, after T)) error {
+// Observe calls fn for every cached object of kind's type that appears, changes or
+// goes. Before is nil for a new object and after for a deleted one. It must be called
+// before the cache starts.
+func Observe[T client.Object](ctx context.Context, c *Cluster, kind T, fn func(before, after T)) error {
 	informer, err := c.Cache.GetInformer(ctx, kind)
 	if err != nil {
 		return fmt.Errorf("caching %T: %w", kind, err)
 	}
-	_, err = informer.AddEventHandler(handler(updates, fn))
+	registration, err := informer.AddEventHandler(handler(fn))
+	c.handlers = append(c.handlers, registration)
 	return err
 }
 
-func handler[T client.Object](updates predicate.Predicate, fn func(before, after T)) toolscache.ResourceEventHandler {
+// WaitForSync reports whether every observer has been shown what existed at the start.
+func (c *Cluster) WaitForSync(ctx context.Context) bool {
+	if !c.Cache.WaitForCacheSync(ctx) {
+		return false
+	}
+	return wait.PollUntilContextCancel(ctx, 10*time.Millisecond, true, func(context.Context) (bool, error) {
+		return !slices.ContainsFunc(c.handlers, func(h toolscache.ResourceEventHandlerRegistration) bool { return !h.HasSynced() }), nil
+	}) == nil
+}
+
+func handler[T client.Object](fn func(before, after T)) toolscache.ResourceEventHandler {
 	var none T
 	return toolscache.ResourceEventHandlerFuncs{
 		AddFunc: func(obj any) { fn(none, obj.(T)) },
-		UpdateFunc: func(before, after any) {
-			if updates.Update(event.UpdateEvent{ObjectOld: before.(T), ObjectNew: after.(T)}) {
-				fn(before.(T), after.(T))
-			}
-		},
+		UpdateFunc: func(before, after any) { fn(before.(T), after.(T)) },
 		DeleteFunc: func(obj any) {
 			if tombstone, ok := obj.(toolscache.DeletedFinalStateUnknown); ok {
 				obj = tombstone.Obj
@@ -180,31 +179,3 @@ func Each[L any, P interface {
 	}
 }
 
-// Passing reports whether err says that the API server could not answer, rather
-// than that it said no.
-func Passing(err error) bool {
-	var status apierrors.APIStatus
-	if errors.As(err, &status) {
-		return status.Status().Code == http.StatusTooManyRequests || status.Status().Code >= http.StatusInternalServerError
-	}
-	var call *url.Error
-	return errors.As(err, &call) && call.Op != "parse"
-}
-
-// Ready reports whether node exists and its kubelet says that it is Ready.
-func Ready(node *corev1.Node) bool {
-	if node == nil {
-		return false
-	}
-	for _, c := range node.Status.Conditions {
-		if c.Type == corev1.NodeReady {
-			return c.Status == corev1.ConditionTrue
-		}
-	}
-	return false
-}
-
-// Serving reports whether node is Ready and schedulable.
-func Serving(node *corev1.Node) bool {
-	return Ready(node) && !node.Spec.Unschedulable && node.DeletionTimestamp == nil
-}

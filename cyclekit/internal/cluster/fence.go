@@ -21,7 +21,8 @@ import (
 const (
 	leaseName = "cyclekit-writer"
 	// trust is how long one look at the Lease permits writes for.
-	trust = time.Second
+	trust    = time.Second
+	maxLooks = 3
 )
 
 // ErrDeposed means that another process has taken over.
@@ -72,19 +73,40 @@ func (f *Fence) Take(ctx context.Context) error {
 	}
 }
 
-// Check returns nil if this process was the writer a moment ago.
+// Check returns nil if this process was the writer a moment ago. It does not trust a late
+// answer, and asks again:
+//
+//  1. The server reads the Lease, with this process's name in it.
+//  2. The answer is held up. Another process takes the Lease, waits, and begins to write.
+//  3. The answer arrives.
 func (f *Fence) Check(ctx context.Context) error {
+	for range maxLooks {
+		if trusted, err := f.trusted(); trusted || err != nil {
+			return err
+		}
+		if err := f.Look(ctx); err != nil {
+			return err
+		}
+	}
+	if trusted, err := f.trusted(); trusted || err != nil {
+		return err
+	}
+	return fmt.Errorf("the API server takes over %s to show Lease %s, so this process cannot tell that it is the only writer", trust, f.key)
+}
+
+func (f *Fence) trusted() (bool, error) {
 	select {
 	case <-f.deposed:
-		return ErrDeposed
+		return false, ErrDeposed
 	default:
 	}
 	f.mu.Lock()
-	trusted := time.Since(f.checked) < trust
-	f.mu.Unlock()
-	if trusted {
-		return nil
-	}
+	defer f.mu.Unlock()
+	return time.Since(f.checked) < trust, nil
+}
+
+// Look reads the Lease, and returns nil if this process was the writer when it asked.
+func (f *Fence) Look(ctx context.Context) error {
 	asked := time.Now()
 	lease, err := f.read(ctx)
 	if err != nil {
@@ -96,7 +118,9 @@ func (f *Fence) Check(ctx context.Context) error {
 	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.checked = asked
+	if asked.After(f.checked) {
+		f.checked = asked
+	}
 	return nil
 }
 

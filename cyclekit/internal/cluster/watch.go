@@ -3,6 +3,7 @@ package cluster
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -11,7 +12,6 @@ import (
 	"k8s.io/apimachinery/pkg/watch"
 	toolscache "k8s.io/client-go/tools/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/predicate"
 
 	v1 "github.com/cyclekit/kit/cyclekit/api/v1"
 )
@@ -21,41 +21,62 @@ type PodWatch struct {
 	// Stop ends the watch.
 	Stop func()
 
-	cluster  *Cluster
-	node     string
+	first    []corev1.Pod
 	store    toolscache.Store
 	informer toolscache.Controller
 }
 
-// WatchPods follows a node's pods and calls changed, which must not block, for
+// WatchPods lists a node's pods, and from there on calls changed, which must not block, for
 // every change.
-func (c *Cluster) WatchPods(node string, changed func()) *PodWatch {
-	w := &PodWatch{cluster: c, node: node}
+func (c *Cluster) WatchPods(ctx context.Context, node string, changed func()) (*PodWatch, error) {
+	onNode, first := client.MatchingFields{"spec.nodeName": node}, &corev1.PodList{}
+	if err := c.Live.List(ctx, first, onNode); err != nil {
+		return nil, fmt.Errorf("listing the pods of node %q: %w", node, err)
+	}
+	for i := range first.Items {
+		_, _ = trim(&first.Items[i]) // it has no errors
+	}
+	source := c.source(&corev1.PodList{}, onNode)
+	relist, unused := source.ListWithContextFunc, first.DeepCopy()
+	source.ListWithContextFunc = func(ctx context.Context, raw metav1.ListOptions) (runtime.Object, error) {
+		if list := unused; list != nil {
+			unused = nil
+			return list, nil
+		}
+		return relist(ctx, raw)
+	}
+	w := &PodWatch{first: first.Items}
 	w.store, w.informer = toolscache.NewInformerWithOptions(toolscache.InformerOptions{
-		ObjectType:    &corev1.Pod{},
-		Transform:     trim,
-		ListerWatcher: c.source(&corev1.PodList{}, client.MatchingFields{"spec.nodeName": node}),
-		Handler:       handler(predicate.Funcs{}, func(_, _ *corev1.Pod) { changed() }),
+		ObjectType: &corev1.Pod{}, Transform: trim, ListerWatcher: source,
+		Handler: toolscache.ResourceEventHandlerDetailedFuncs{
+			AddFunc: func(_ any, listed bool) {
+				if !listed {
+					changed()
+				}
+			},
+			UpdateFunc: func(_, _ any) { changed() },
+			DeleteFunc: func(any) { changed() },
+		},
 	})
 	w.Stop = c.Go(w.informer.RunWithContext)
-	return w
+	return w, nil
 }
 
 // WatchJournals is [Observe] for the metadata of the namespace's journals. The
 // cache could do this too, but leaves goroutines behind when it is stopped.
-func (c *Cluster) WatchJournals(updates predicate.Predicate, fn func(before, after *metav1.PartialObjectMetadata)) {
+func (c *Cluster) WatchJournals(fn func(before, after *metav1.PartialObjectMetadata)) {
 	list := &metav1.PartialObjectMetadataList{}
 	list.SetGroupVersionKind(v1.GroupVersion.WithKind("CycleNodeStatusList"))
 	_, informer := toolscache.NewInformerWithOptions(toolscache.InformerOptions{
 		ObjectType:    &metav1.PartialObjectMetadata{},
 		Transform:     trim,
 		ListerWatcher: c.source(list, client.InNamespace(c.Namespace)),
-		Handler:       handler(updates, fn),
+		Handler:       handler(fn),
 	})
 	c.Go(informer.RunWithContext)
 }
 
-func (c *Cluster) source(empty client.ObjectList, scope client.ListOption) toolscache.ListerWatcher {
+func (c *Cluster) source(empty client.ObjectList, scope client.ListOption) listThenWatch {
 	options := func(raw metav1.ListOptions) *client.ListOptions {
 		return &client.ListOptions{Limit: raw.Limit, Continue: raw.Continue, Raw: &raw}
 	}
@@ -82,10 +103,11 @@ func (listThenWatch) IsWatchListSemanticsUnSupported() bool { return true }
 
 // Pods returns the node's pods, which may lag. The slice is the caller's, but what
 // its pods point to is shared.
-func (w *PodWatch) Pods(ctx context.Context) ([]corev1.Pod, error) {
+func (w *PodWatch) Pods() []corev1.Pod {
 	if !w.informer.HasSynced() {
-		return w.cluster.LivePods(ctx, w.node)
+		return slices.Clone(w.first)
 	}
+	w.first = nil
 	stored := w.store.List()
 	pods := make([]corev1.Pod, len(stored))
 	for i, obj := range stored {
@@ -94,7 +116,7 @@ func (w *PodWatch) Pods(ctx context.Context) ([]corev1.Pod, error) {
 	slices.SortFunc(pods, func(a, b corev1.Pod) int {
 		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
 	})
-	return pods, nil
+	return pods
 }
 
 // LivePods lists a node's pods from the API server.
@@ -102,22 +124,3 @@ func (c *Cluster) LivePods(ctx context.Context, node string) ([]corev1.Pod, erro
 	return c.Drainer().Pods(ctx, node)
 }
 
-// OnChange calls changed once obj, an item of list's kind, has moved on from the
-// version that the caller has. It is best effort: the caller also polls.
-func (c *Cluster) OnChange(list client.ObjectList, obj client.Object, changed func()) (stop func()) {
-	return c.Go(func(ctx context.Context) {
-		// With no version given, the watch starts with the object as it is now. An old
-		// version could be refused as expired.
-		w, err := c.Live.Watch(ctx, list, client.InNamespace(obj.GetNamespace()), client.MatchingFields{"metadata.name": obj.GetName()})
-		if err != nil {
-			return
-		}
-		defer w.Stop()
-		for e := range w.ResultChan() {
-			if now, ok := e.Object.(client.Object); ok && now.GetResourceVersion() != obj.GetResourceVersion() {
-				changed()
-				return
-			}
-		}
-	})
-}

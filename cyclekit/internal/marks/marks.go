@@ -3,6 +3,7 @@
 package marks
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -33,23 +34,18 @@ func Label(purpose v1.Purpose) string {
 	return v1.LabelRequest
 }
 
-// Choose marks node as a request's.
-func Choose(node *corev1.Node, label string, request types.UID) {
+func choose(node *corev1.Node, label string, request types.UID) {
 	metav1.SetMetaDataLabel(&node.ObjectMeta, label, string(request))
 	if !slices.ContainsFunc(node.Spec.Taints, chosenTaint) {
 		node.Spec.Taints = append(node.Spec.Taints, corev1.Taint{Key: v1.TaintChosen, Effect: corev1.TaintEffectPreferNoSchedule})
 	}
 }
 
-// Release undoes Choose for one request.
-func Release(node *corev1.Node, request types.UID) {
+func release(node *corev1.Node, request types.UID) {
 	for _, label := range [...]string{v1.LabelRequest, v1.LabelRepair} {
 		if node.Labels[label] == string(request) {
 			delete(node.Labels, label)
 		}
-	}
-	if len(Choosers(node)) == 0 {
-		node.Spec.Taints = slices.DeleteFunc(node.Spec.Taints, chosenTaint)
 	}
 }
 
@@ -66,8 +62,8 @@ func Choosers(node *corev1.Node) []types.UID {
 
 func chosenTaint(t corev1.Taint) bool { return t.Key == v1.TaintChosen }
 
-// Add sets those of the marks that node lacks.
-func Add(node *corev1.Node, marks ...Shared) {
+// add sets those of the marks that node lacks.
+func add(node *corev1.Node, marks []Shared) {
 	added := Added(node)
 	for _, m := range marks {
 		if m.on(node) {
@@ -81,8 +77,8 @@ func Add(node *corev1.Node, marks ...Shared) {
 	record(node, added)
 }
 
-// Lift removes those of the marks that Add set.
-func Lift(node *corev1.Node, marks ...Shared) {
+// lift removes those of the marks that add set.
+func lift(node *corev1.Node, marks []Shared) {
 	record(node, slices.DeleteFunc(Added(node), func(m Shared) bool {
 		if !slices.Contains(marks, m) {
 			return false
@@ -92,18 +88,18 @@ func Lift(node *corev1.Node, marks ...Shared) {
 	}))
 }
 
-// LiftShared removes all that Add set.
-func LiftShared(node *corev1.Node) { Lift(node, Added(node)...) }
-
-// LiftAll removes every mark of the controller's.
-func LiftAll(node *corev1.Node) {
-	LiftShared(node)
-	for _, request := range Choosers(node) {
-		Release(node, request)
-	}
+// Any reports whether node has a mark of the controller's.
+func Any(node *corev1.Node) bool {
+	return len(Choosers(node)) > 0 || len(Added(node)) > 0 || slices.ContainsFunc(node.Spec.Taints, chosenTaint)
 }
 
-// Added returns the shared marks that Add set on node.
+// Same reports whether two trimmed Nodes agree in labels, annotations, taints and cordon.
+func Same(a, b *corev1.Node) bool {
+	return a.Spec.Unschedulable == b.Spec.Unschedulable && maps.Equal(a.Labels, b.Labels) && maps.Equal(a.Annotations, b.Annotations) &&
+		slices.EqualFunc(a.Spec.Taints, b.Spec.Taints, func(x, y corev1.Taint) bool { return x.MatchTaint(&y) })
+}
+
+// Added returns the shared marks that the controller set on node.
 func Added(node *corev1.Node) []Shared {
 	var added []Shared
 	for name := range strings.FieldsFuncSeq(node.Annotations[v1.AnnotationAdded], func(r rune) bool { return r == ',' }) {

@@ -80,14 +80,13 @@ type RequestClass struct {
 }
 
 // ObserveRequests is like ObserveNodes, for requests.
-func (t *Telemetry) ObserveRequests(count func(context.Context) (map[RequestClass]int, error)) (metric.Registration, error) {
-	return t.meter.RegisterCallback(func(ctx context.Context, o metric.Observer) error {
-		counts, err := count(ctx)
-		for class, n := range counts {
+func (t *Telemetry) ObserveRequests(count func() map[RequestClass]int) (metric.Registration, error) {
+	return t.meter.RegisterCallback(func(_ context.Context, o metric.Observer) error {
+		for class, n := range count() {
 			o.ObserveInt64(t.requests, int64(n), metric.WithAttributes(
 				attribute.String("phase", string(class.Phase)), attribute.String("nodegroup", class.NodeGroup)))
 		}
-		return err
+		return nil
 	}, t.requests)
 }
 

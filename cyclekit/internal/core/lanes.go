@@ -1,0 +1,81 @@
+package core
+
+import (
+	"slices"
+
+	"github.com/cyclekit/kit/cyclekit/internal/core/fact"
+	"github.com/cyclekit/kit/cyclekit/internal/core/node"
+)
+
+// lane is who waits for one cloud group. Nobody holds a worker meanwhile, so a slow group
+// delays no other.
+type lane struct {
+	// turn is the node that may call the provider, and line those that are next.
+	turn string
+	line []string
+	// readers are woken when a read ends.
+	readers []Key
+}
+
+func (s *State) lane(group string) *lane {
+	if s.lanes[group] == nil {
+		s.lanes[group] = &lane{}
+	}
+	return s.lanes[group]
+}
+
+func (l *lane) open(name string) bool { return l.turn == "" || l.turn == name }
+
+// passTurn follows a node's decision. A turn spans the question to the provider, the save
+// of its intent and the call.
+func (s *State) passTurn(group, name string, d node.Decision) {
+	l := s.lane(group)
+	_, pings := d.Effect.(*fact.Ping)
+	switch {
+	case d.HoldsTurn:
+		l.turn = name
+	case l.turn == name && !pings:
+		if l.turn = ""; len(l.line) > 0 {
+			l.turn, l.line = l.line[0], l.line[1:]
+			s.wake(Node, l.turn, 0)
+		}
+	case d.AwaitsTurn && !slices.Contains(l.line, name):
+		l.line = append(l.line, name)
+	case !d.AwaitsTurn && d.Effect == nil:
+		l.line = without(l.line, name)
+	}
+}
+
+// arrangeReads has key woken once its needs may be met, and returns the reads to start.
+func (s *State) arrangeReads(key Key, d fact.Decision) (reads []fact.Effect) {
+	for _, need := range d.Needs {
+		group := s.facts.Groups.Track(need.Group)
+		if group.Meets(group.Latest, need, s.facts.Now.Time) {
+			s.wake(key.Kind, key.Name, 0)
+			continue
+		}
+		if l := s.lane(group.Name); !slices.Contains(l.readers, key) {
+			l.readers = append(l.readers, key)
+		}
+		if need.Passive {
+			continue
+		}
+		if read, wait := group.Begin(need, s.tick(s.facts.Now.Time)); read != nil {
+			reads = append(reads, read)
+		} else if wait > 0 {
+			s.wake(key.Kind, key.Name, wait)
+		}
+	}
+	return reads
+}
+
+func (s *State) groupRead(e *fact.ReadGroup) {
+	group := s.facts.Groups.End(e, s.facts.Nodes, s.facts.Now.Time)
+	for _, name := range []string{e.Name, group.Name} {
+		l := s.lane(name)
+		for _, key := range l.readers {
+			s.wake(key.Kind, key.Name, 0)
+		}
+		l.readers = nil
+	}
+}

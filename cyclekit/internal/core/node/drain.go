@@ -1,0 +1,192 @@
+package node
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/cyclekit/kit/cyclekit/internal/core/fact"
+	"github.com/cyclekit/kit/cyclekit/internal/marks"
+)
+
+// forcedPatience is how long past its grace period a forced pod is waited for.
+const forcedPatience = 30 * time.Second
+
+// drainState spares writes that a lagging watch would otherwise repeat.
+type drainState struct {
+	shielded []types.UID
+	cordoned bool
+	// refused is set if a budget refused the last eviction, and evicting while one is tried.
+	refused, evicting bool
+	// moved has the version of each pod when it was evicted.
+	moved   map[types.UID]string
+	movedAt time.Time
+	// versions are the owners' when their baselines were read.
+	versions map[fact.Workload]string
+	// confirmed is set once this process has seen the node empty, live.
+	confirmed bool
+}
+
+// drainLimit is how long the drain is tried before the node counts as blocked.
+func (p *pass) drainLimit() time.Duration {
+	limit := p.orders.Cycling
+	if p.orders.Spec.CycleSettings.ForceAfterTimeout {
+		limit += max(limit, cleanUpWarning)
+	}
+	if old := p.old(); !fact.Ready(old) && p.mayEnd(old) {
+		limit = max(limit, 2*p.orders.RepairDrain+time.Minute)
+	}
+	return limit
+}
+
+func cordon() marks.Edit {
+	return marks.Edit{Add: []marks.Shared{marks.Cordon, marks.Exclude, marks.Shield}}
+}
+
+// draining cordons the old node and moves its pods.
+func (p *pass) draining() error {
+	old := p.old()
+	// Time may have passed since the replacement was confirmed, as across a restart.
+	if err := p.watchBoth(old != nil && !old.Spec.Unschedulable && !p.pass.confirmed); err != nil {
+		return err
+	}
+	if old != nil && (!p.drain.cordoned || !old.Spec.Unschedulable) {
+		if err := p.Mark("cordon", old, false, cordon()); err != nil {
+			return err
+		}
+		p.drain.cordoned = true
+	}
+	if !p.mayEnd(old) {
+		return wait{reason: CutOff}
+	}
+	if !p.oldIsDown() && !p.halted() {
+		if err := p.preTermination(old); err != nil {
+			return err
+		}
+	}
+	pods, err := p.pods(p.Spec.Node.Name, false)
+	if err != nil {
+		return err
+	}
+	if err := p.empty(old, pods); err != nil {
+		return p.unlessCrashing(err)
+	}
+	return p.leave(emptied)
+}
+
+// CutOff says why a rollout leaves a node whose kubelet is silent.
+const CutOff = "it is cut off (Ready is Unknown), so its pods may still be running; restore it, repair it, or set forceAfterTimeout"
+
+// pods lists a node's. Those from a watch may lag.
+func (p *pass) pods(node string, live bool) ([]corev1.Pod, error) {
+	watched := !live && !p.pass.live
+	e, err := fact.Ask(&p.Pass, fmt.Sprint(node, watched), &fact.ListPods{Node: node, Watched: watched})
+	return e.Pods, err
+}
+
+// empty moves the old node's pods, and waits while any is in the way. A Node that has been
+// deleted is nil.
+func (p *pass) empty(old *corev1.Node, pods []corev1.Pod) error {
+	if other := p.Nodes.Get(p.Spec.Node.Name); old == nil && other != nil && p.ifOld(other) == nil {
+		return nil // the name, and so the pods, are another machine's
+	}
+	o := p.orders
+	e := &fact.Evict{Pods: pods, Settings: o.Settings}
+	if !fact.Ready(old) && o.Repair && p.Clocks.RunTransient(clockRepair, o.RepairDrain) {
+		return nil
+	}
+	if p.oldIsDown() && p.mayEnd(old) {
+		e.StuckAfter = &o.RepairDrain
+	}
+	forces := o.Spec.CycleSettings.ForceAfterTimeout
+	if forces && p.Clocks.Elapsed(clockForce) >= o.Cycling {
+		e.Force, e.StuckAfter = true, new(forcedPatience)
+	}
+	if err := p.noteWorkloads(pods); err != nil {
+		return err
+	}
+	if len(p.Status.Workloads) > len(p.store.stored.Status.Workloads) {
+		return p.save() // a baseline cannot be read again once a pod has gone
+	}
+	e, err := p.evict(p.Spec.Node.Name, e)
+	switch {
+	case errors.Is(err, fact.ErrAsked):
+		return err
+	case err != nil:
+		// A broken webhook looks like an outage, but blocks the node. It is no cause for force.
+		p.WakeIn(launchPoll)
+		return wait{reason: err.Error()}
+	case e.Progress.Done:
+		return nil
+	case forces:
+		p.Clocks.Run(clockForce, o.Cycling)
+	}
+	return wait{reason: e.Progress.Waiting}
+}
+
+func (p *pass) evict(node string, e *fact.Evict) (*fact.Evict, error) {
+	d := &p.drain
+	if p.Since(d.movedAt) > 2*time.Second {
+		d.moved = nil
+	}
+	e.Pods = slices.Clone(e.Pods)
+	for i := range e.Pods {
+		if version, moved := d.moved[e.Pods[i].UID]; moved && version == e.Pods[i].ResourceVersion {
+			e.Pods[i].DeletionTimestamp = &metav1.Time{Time: p.Now.Time.Add(time.Minute)}
+		}
+	}
+	e, err := fact.Ask(&p.Pass, node, e)
+	if d.evicting = errors.Is(err, fact.ErrAsked); e.Progress.RetryAfter > 0 {
+		p.WakeIn(e.Progress.RetryAfter)
+	}
+	return e, err
+}
+
+func (p *pass) evicted(e *fact.Evict) {
+	d := &p.drain
+	d.refused, d.evicting = e.Progress.Refused, false
+	for _, pod := range e.Progress.Moved {
+		if d.moved == nil {
+			d.moved = map[types.UID]string{}
+		}
+		d.moved[pod.UID], d.movedAt = pod.ResourceVersion, p.Now.Time
+		if !e.Gentle {
+			p.noteEviction(pod)
+		}
+	}
+}
+
+// detaching waits for the volumes of the pods that have left.
+func (p *pass) detaching() error {
+	if err := p.watchBoth(false); err != nil {
+		return err
+	}
+	// A dead kubelet unmounts nothing: its volumes come free with the machine's end.
+	if !p.oldIsDown() {
+		name := p.Spec.Node.Name
+		pods, err := p.pods(name, false)
+		if err != nil {
+			return err
+		}
+		attached, err := fact.Ask(&p.Pass, "", &fact.ListVolumes{Node: name, Pods: pods})
+		if err != nil {
+			return err
+		}
+		if len(attached.Volumes) > 0 {
+			return waitFor("volume %s to detach", attached.Volumes[0])
+		}
+	}
+	return p.drained()
+}
+
+// drained picks what follows the drain. Pods of a dead node may be unable to come back
+// until it is gone, and under TerminateFirst they may have nowhere to go.
+func (p *pass) drained() error {
+	p.Status.RecoverLast = !p.surges() || p.orders.Repair || p.oldIsDown()
+	return p.leave(detached)
+}

@@ -1,0 +1,106 @@
+package node
+
+import (
+	"errors"
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+
+	v1 "github.com/cyclekit/kit/cyclekit/api/v1"
+	"github.com/cyclekit/kit/cyclekit/internal/core/fact"
+	"github.com/cyclekit/kit/cyclekit/internal/journal"
+	"github.com/cyclekit/kit/cyclekit/internal/text"
+	"github.com/cyclekit/kit/providers"
+)
+
+// finishing lifts the marks, and then removes the journal.
+func (p *pass) finishing() error {
+	if err := p.liftMarks(); err != nil {
+		return err
+	}
+	// An outcome that the request has to remember stays in the journal until it does.
+	if p.HasOutcome() && !p.released && p.orders.Request != nil {
+		if p.isStored() && p.store.stored.Status.Step != v1.StepFinished {
+			return p.save()
+		}
+		return holdFor("the request to record the outcome")
+	}
+	if p.isStored() {
+		return p.Do(&fact.RemoveJournal{Journal: p.DeepCopy()})
+	}
+	return p.depart()
+}
+
+// liftMarks lifts what the journal has set. The request's own marks stay with it.
+func (p *pass) liftMarks() error {
+	var read *fact.Read
+	if p.Status.Leftover != "" {
+		var err error
+		if read, err = p.read(fact.Need{After: p.cloud.after, MaxAge: maxPoll}); err != nil && !providers.KindOf(err).Permanent() {
+			return err
+		}
+	}
+	var failed error
+	for _, id := range p.Machines() {
+		edit := liftingFor(read, id)
+		if id == &p.Spec.Node && p.cloud.sent && !p.Status.Retired && p.Status.Surplus == nil {
+			edit = keepCordon() // the read may not show the call yet
+		}
+		node, err := p.nodeOf(id)
+		if err == nil {
+			err = p.Mark("lift", node, false, edit)
+		}
+		if errors.Is(err, fact.ErrAsked) {
+			return err
+		}
+		failed = errors.Join(failed, err)
+	}
+	return failed
+}
+
+func (p *pass) removed(e *fact.RemoveJournal) error {
+	if e.Err != nil {
+		p.store.stale++
+		return e.Err
+	}
+	return p.depart()
+}
+
+// depart takes the node out of flight, which frees its place.
+func (p *pass) depart() error {
+	var ended fact.Ended
+	if failure := p.Status.Failure; failure != nil {
+		ended.Problem = string(failure.Message)
+	}
+	if p.Unreadable == nil && journal.Stored(p.CycleNodeStatus) {
+		p.announce()
+	}
+	p.Tell(ended)
+	p.out.Gone, p.pass.turn = true, false
+	return errIdle
+}
+
+func (p *pass) announce() {
+	old, status := &p.Spec.Node, &p.Status
+	switch {
+	case status.Leftover != "":
+		p.event(true, string(v1.ReasonCleanupIncomplete), string(status.Leftover))
+	case status.Failure != nil:
+		p.event(true, string(status.Failure.Reason), fmt.Sprintf("Node %s: %s", old.Name, status.Failure.Message))
+	case status.Retired && status.Replacement != nil:
+		p.event(false, "NodeReplaced", fmt.Sprintf("Replaced node %s with %s", old.Name, describe(status.Replacement)))
+	case status.Retired:
+		p.event(false, "NodeReplaced", "Replaced node "+old.Name)
+	default:
+		p.event(false, "NodeRolledBack", "Rolled back node "+old.Name)
+	}
+}
+
+func (p *pass) event(warning bool, reason, note string) {
+	if p.orders == nil || p.orders.Request == nil {
+		return
+	}
+	// Naming the node as related keeps one node's event from merging into another's.
+	related := &corev1.ObjectReference{APIVersion: "v1", Kind: "Node", Name: p.Spec.Node.Name, UID: p.Spec.Node.UID}
+	p.Tell(fact.Event{Object: p.orders.Request, Related: related, Warning: warning, Reason: reason, Action: "Cycle", Note: string(text.Long(note))})
+}

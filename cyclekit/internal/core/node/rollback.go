@@ -1,0 +1,191 @@
+package node
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	v1 "github.com/cyclekit/kit/cyclekit/api/v1"
+	"github.com/cyclekit/kit/cyclekit/internal/core/fact"
+	"github.com/cyclekit/kit/providers"
+)
+
+// rollingBack restores the old node and removes the replacement.
+func (p *pass) rollingBack() error {
+	status, old := &p.Status, &p.Spec.Node
+	if err := p.uncordon(); err != nil {
+		return err
+	}
+	// With no intent ever saved, the cloud has nothing to undo.
+	surged := p.surges() && status.Intent != nil
+	if surged {
+		if doubt := p.waitOutDoubt(); doubt != nil {
+			// That call may be the end of the surplus, which can have joined since.
+			if status.Surplus != nil {
+				if err := p.drainSurplus(); err != nil {
+					return err
+				}
+			}
+			return doubt
+		}
+		if err := p.askWithSurplus(); err != nil {
+			return err
+		}
+	}
+	read := p.cloud.read
+	if !surged || !read.Alive(old) {
+		var err error
+		if read, err = p.read(fact.Need{Fresh: true}); err != nil {
+			if _, unread := errors.AsType[fact.ReadError](err); unread && !surged && providers.KindOf(err).Permanent() {
+				return p.leave(cleanedUp)
+			}
+			return err
+		}
+	}
+	if read.Leaving(old) {
+		p.WakeIn(launchPoll)
+		return waitFor("%s to be gone", describe(old))
+	}
+	for _, id := range p.Machines() {
+		if err := p.forget(read, id); err != nil {
+			return err
+		}
+	}
+	return p.leave(cleanedUp)
+}
+
+func (p *pass) waitOutDoubt() error {
+	left := p.callInDoubt()
+	if left <= 0 {
+		return nil
+	}
+	p.WakeIn(left)
+	return waitFor("the unanswered cloud call %s to expire", p.Status.Intent.Call)
+}
+
+// askWithSurplus asks the provider, and drains the machine that it wants drained.
+func (p *pass) askWithSurplus() error {
+	var drained string
+	if p.Status.Surplus != nil {
+		if err := p.drainSurplus(); err != nil {
+			return err
+		}
+		drained = p.Status.Surplus.MachineID
+	}
+	if err := p.ask(drained); err != nil || p.cloud.result.Next != providers.Drain {
+		return err
+	}
+	id, read := p.cloud.result.Drain, p.cloud.read
+	if id != drained || rebuilt(read, p.Status.Surplus) {
+		return p.nameSurplus(read, id)
+	}
+	// One that had no machine when it was drained has one now, which has just been drained too.
+	if was, now := p.Status.Surplus.Incarnation, read.Members[id].Incarnation; was != now {
+		return p.nameSurplus(read, id)
+	}
+	return fmt.Errorf("the provider asks again for machine %s to be drained", id)
+}
+
+// nameSurplus saves that the member id, as read shows it, is the machine to drain.
+func (p *pass) nameSurplus(read *fact.Read, id string) error {
+	status, m := &p.Status, read.Members[id]
+	if was := status.Surplus; was != nil && (was.MachineID != id || rebuilt(read, was)) {
+		if err := p.forget(read, was); err != nil {
+			return err
+		}
+	}
+	status.Surplus = &v1.NodeIdentity{MachineID: id, Incarnation: m.Incarnation, ProviderID: m.ProviderID}
+	status.SurplusSince, p.pass.asked = new(metav1.NewMicroTime(p.Now.Time)), false
+	if node := p.Nodes.Of(m.ProviderID); node != nil {
+		recognise(status.Surplus, node)
+	}
+	p.Clocks.Reset(clockSurplus)
+	p.Forget()
+	return p.save()
+}
+
+// drainSurplus waits until the surplus machine has no pods in the way. It looks every
+// time, since a machine that had not joined may have by now.
+func (p *pass) drainSurplus() error {
+	read, err := p.read(fact.Need{MaxAge: maxPoll})
+	if err != nil {
+		return err
+	}
+	surplus := p.Status.Surplus
+	m, member := read.Members[surplus.MachineID]
+	switch {
+	case rebuilt(read, surplus):
+		return p.nameSurplus(read, surplus.MachineID)
+	case m.State == providers.Leaving:
+		return nil
+	case surplus.ProviderID == "" && m.ProviderID != "":
+		surplus.ProviderID = m.ProviderID
+		return p.save()
+	case p.Nodes.Of(surplus.ProviderID) == nil && p.cloud.result.Next == providers.Wait && !p.pollIsDue():
+		return nil // no call can come of this pass, so it is spared a list of all Nodes
+	}
+	// Terminating it must not rest on the cache having missed a Node that has just joined.
+	node, err := p.liveNodeOf(&v1.NodeIdentity{ProviderID: surplus.ProviderID})
+	if node == nil || !member && !fact.Ready(node) {
+		return err
+	}
+	recognise(surplus, node) // a machine that is rebuilt takes over its predecessor's Node
+	if fact.Serving(node) && read.Alive(&p.Spec.Node) {
+		old, err := p.liveOld()
+		if err != nil {
+			return err
+		}
+		if !fact.Ready(old) {
+			return p.keepBothIfLate("the old node is not Ready, so its replacement has to stay", downAfter)
+		}
+	}
+	if err := p.Mark("cordon", node, true, cordon()); err != nil {
+		return err
+	}
+	if _, err := p.pods(node.Name, false); err != nil { // for its wake-ups
+		return err
+	}
+	pods, err := p.pods(node.Name, true)
+	if err != nil {
+		return err
+	}
+	e := &fact.Evict{Pods: pods, Settings: p.orders.Settings, Gentle: true}
+	if !fact.Ready(node) {
+		e.StuckAfter = &p.orders.RepairDrain
+	}
+	e, err = p.evict(node.Name, e)
+	if errors.Is(err, fact.ErrAsked) || e.Progress.Done {
+		return err
+	}
+	if err != nil {
+		p.WakeIn(launchPoll)
+	}
+	return p.keepBothIfLate(fmt.Sprint("the replacement is not drained: ", cmp.Or(err, errors.New(e.Progress.Waiting))), p.orders.Cycling)
+}
+
+// keepBothIfLate holds the step, until the surplus has been in the way for limit.
+func (p *pass) keepBothIfLate(why string, limit time.Duration) error {
+	if !p.Clocks.Run(clockSurplus, limit) {
+		return wait{reason: why, hold: true}
+	}
+	p.noteLeftover("both are left in service, as " + why)
+	return p.leave(surplusStays)
+}
+
+// keepingBoth leaves both machines in service.
+func (p *pass) keepingBoth() error {
+	// The cordons stay while a call could still end either machine.
+	if err := p.waitOutDoubt(); err != nil {
+		return err
+	}
+	if err := p.liftMarks(); err != nil {
+		return err
+	}
+	if err := p.ask(""); err != nil {
+		return err
+	}
+	return p.leave(cleanedUp)
+}

@@ -1,0 +1,168 @@
+package node
+
+import (
+	"errors"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	v1 "github.com/cyclekit/kit/cyclekit/api/v1"
+	"github.com/cyclekit/kit/cyclekit/internal/core/fact"
+	"github.com/cyclekit/kit/cyclekit/internal/marks"
+	"github.com/cyclekit/kit/providers"
+)
+
+// surging launches the replacement, and waits until it is usable.
+func (p *pass) surging() error {
+	if err := p.uncordon(); err != nil {
+		return err
+	}
+	if err := p.saveUsed(); err != nil {
+		return err
+	}
+	err := p.ask("")
+	w, waits := errors.AsType[wait](err)
+	if err != nil && !waits && !interrupted(err) {
+		return err
+	}
+	if read := p.cloud.read; read != nil && !read.Alive(&p.Spec.Node) {
+		return p.oldGone()
+	}
+	if waits && p.Status.Intent == nil {
+		// A provider spaces its launches, and that time is not the replacement's.
+		for peer := range p.others {
+			w.hold = w.hold || peer.Status.Intent != nil && peer.Unreadable == nil
+		}
+		return w
+	}
+	if err == nil || p.isStored() {
+		for _, node := range []*corev1.Node{p.old(), p.replacement()} {
+			if err := p.shield(node); err != nil {
+				return err
+			}
+		}
+	}
+	return p.awaitUsable(err)
+}
+
+// awaitUsable vets the replacement, unless the provider has something to wait for.
+func (p *pass) awaitUsable(waiting error) error {
+	if waiting == nil {
+		waiting = p.vet(false)
+	}
+	if p.out.Booted = waiting == nil; p.out.Booted || p.replacement() == nil {
+		p.out.Booting = p.Clocks.Elapsed(string(p.Status.Step))
+	}
+	if waiting != nil {
+		return waiting
+	}
+	p.lostMachine = ""
+	return p.leave(usable)
+}
+
+// shield keeps the autoscaler from removing a node that it would see as waste.
+func (p *pass) shield(node *corev1.Node) error {
+	if node == nil || node.Annotations[string(marks.Shield)] != "" || slices.Contains(p.drain.shielded, node.UID) {
+		return nil
+	}
+	if !p.isStored() {
+		return p.save()
+	}
+	if err := p.Mark("shield", node, false, marks.Edit{Add: []marks.Shared{marks.Shield}}); err != nil {
+		return err
+	}
+	p.drain.shielded = append(p.drain.shielded, node.UID)
+	return nil
+}
+
+// joining waits for a replacement that comes after the termination.
+func (p *pass) joining() error {
+	if err := p.ask(""); err != nil {
+		return p.awaitUsable(err)
+	}
+	if old := &p.Spec.Node; !reborn(p.cloud.read, old) {
+		if err := p.forget(p.cloud.read, old); err != nil {
+			return err
+		}
+	}
+	if p.cloud.result.Next == providers.Done && p.Status.Replacement == nil {
+		return p.leave(placeGone)
+	}
+	if node := p.replacement(); node != nil && node.UID == p.Spec.Node.UID {
+		if err := p.renew(node); err != nil {
+			return err
+		}
+	}
+	if err := p.shield(p.replacement()); err != nil {
+		return err
+	}
+	return p.awaitUsable(nil)
+}
+
+// renew waits until a Node that the new machine has taken over is as good as new. With
+// the old one's age and agents it would be outdated, and cycled without end.
+func (p *pass) renew(node *corev1.Node) error {
+	// One that registered anew while in flight has the cordon and no label.
+	if node.Labels[marks.Label(p.orders.Spec.Purpose)] != "" || slices.Contains(marks.Added(node), marks.Cordon) {
+		edit := marks.Edit{LiftAll: true}
+		if p.orders.Spec.MaxNodeAge != "" {
+			edit.RebornAt = p.Now.Time.UTC().Format(time.RFC3339)
+		}
+		if err := p.Mark("renew", node, false, edit); err != nil {
+			return err
+		}
+		p.WakeIn(time.Second)
+		return waitFor("node %s to be uncordoned", node.Name)
+	}
+	found, err := fact.Ask(&p.Pass, "", &fact.FindBehind{Node: node.Name})
+	agent := found.Behind[node.Name]
+	if agent == "" {
+		return err
+	}
+	pods, err := p.pods(node.Name, true)
+	if err != nil {
+		return err
+	}
+	for i := range pods {
+		if pod := &pods[i]; daemonSetOf(pod) == agent && pod.DeletionTimestamp == nil {
+			if _, err := fact.Ask(&p.Pass, string(pod.UID), &fact.EvictAgent{Pod: pod}); err != nil {
+				return err
+			}
+		}
+	}
+	p.WakeIn(time.Second)
+	return waitFor("DaemonSet %s to have a new pod on node %s", agent, node.Name)
+}
+
+// uncordon puts the old node back into service, unless its machine is on its way out.
+func (p *pass) uncordon() error {
+	if p.Status.CordonedAt == nil {
+		return nil
+	}
+	read, err := p.read(fact.Need{})
+	if _, unread := errors.AsType[fact.ReadError](err); err != nil && !unread {
+		return err
+	}
+	if read != nil && !read.Alive(&p.Spec.Node) && p.Status.Step == v1.StepRollingBack {
+		return nil
+	}
+	old, err := p.liveOld()
+	if err != nil {
+		return err
+	}
+	if old != nil {
+		if err := p.Mark("uncordon", old, true, marks.Edit{Lift: []marks.Shared{marks.Cordon, marks.Exclude}}); err != nil {
+			return err
+		}
+		pods, err := p.pods(old.Name, true)
+		if err != nil {
+			return err
+		}
+		if _, err := fact.Ask(&p.Pass, "", &fact.RestoreLabels{Pods: pods}); err != nil {
+			return err
+		}
+	}
+	p.Status.CordonedAt, p.drain.cordoned = nil, false
+	return nil
+}

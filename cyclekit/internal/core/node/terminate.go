@@ -1,0 +1,157 @@
+package node
+
+import (
+	"errors"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	v1 "github.com/cyclekit/kit/cyclekit/api/v1"
+	"github.com/cyclekit/kit/cyclekit/internal/core/fact"
+	"github.com/cyclekit/kit/providers"
+)
+
+// confirming is the last step that can be rolled back. Nothing that it decides on comes
+// from a cache.
+func (p *pass) confirming() error {
+	if old := p.old(); p.Clocks.Elapsed(clockGrace) < p.orders.LoadBalancerGrace {
+		if err := p.watchBoth(false); err != nil {
+			return err
+		}
+		if old != nil && !old.Spec.Unschedulable {
+			return p.backToDraining(holdFor("node %s to be cordoned again", old.Name))
+		}
+		return holdFor("load balancers to let go of the node")
+	}
+	read, err := p.read(fact.Need{After: p.cloud.after, Fresh: true})
+	if err != nil {
+		return err
+	}
+	// The turn comes first, so that the reads do not age while the call waits for it.
+	if err := p.takeTurn(); err != nil {
+		return err
+	}
+	if err := p.replacementServes(true); err != nil {
+		return err
+	}
+	if !read.Alive(&p.Spec.Node) {
+		return p.oldGone()
+	}
+	old, err := p.liveOld()
+	if err != nil {
+		return err
+	}
+	if err := p.followOld(read, old); err != nil {
+		return err
+	}
+	if err := p.stillEmpty(old); err != nil {
+		if _, waits := errors.AsType[wait](err); waits {
+			return p.backToDraining(err)
+		}
+		return err
+	}
+	if err := p.notHaltedLive(); err != nil {
+		return err
+	}
+	err = p.leave(confirmed)
+	p.pass.confirmed, p.pass.turn, p.drain.confirmed = true, true, true
+	return err
+}
+
+// backToDraining pauses, since the watch may not show yet what the live read has.
+func (p *pass) backToDraining(waiting error) error {
+	_ = p.leave(podFound) // the wait ends the pass
+	p.WakeIn(time.Second)
+	return waiting
+}
+
+// stillEmpty makes sure that the live Node is cordoned, and then that it has no pods in
+// the way.
+func (p *pass) stillEmpty(old *corev1.Node) error {
+	if old != nil && !old.Spec.Unschedulable {
+		if err := p.Mark("cordon", old, true, cordon()); err != nil {
+			return err
+		}
+	}
+	pods, err := p.pods(p.Spec.Node.Name, true)
+	if err != nil {
+		return err
+	}
+	return p.empty(old, pods)
+}
+
+// notHaltedLive starts over if the request has halted and its orders do not say so yet.
+func (p *pass) notHaltedLive() error {
+	if p.halted() {
+		return nil
+	}
+	e, err := fact.Ask(&p.Pass, "", &fact.ReadRequest{Name: p.Spec.RequestName})
+	if err != nil {
+		return err
+	}
+	r := e.Request
+	p.haltSeen = r == nil || r.UID != p.Spec.RequestUID || r.Spec.Cancel || r.DeletionTimestamp != nil || r.Status.Phase == v1.PhaseHealing
+	for _, j := range p.Journals {
+		p.haltSeen = p.haltSeen || j.Owner == p.Spec.RequestUID && j.Halts()
+	}
+	if p.haltSeen {
+		return errAgain
+	}
+	return nil
+}
+
+// guardTermination checks again for pods unless that has just been done. A call can come
+// long after Confirming, as after a restart.
+func (p *pass) guardTermination(read *fact.Read) error {
+	if !read.Alive(&p.Spec.Node) || p.pass.confirmed {
+		return nil
+	}
+	old, err := p.liveOld()
+	if err != nil {
+		return err
+	}
+	if err := p.followOld(read, old); err != nil {
+		return err
+	}
+	return p.stillEmpty(old)
+}
+
+// terminating ends the old machine, and waits until it is gone.
+func (p *pass) terminating() error {
+	status, old := &p.Status, &p.Spec.Node
+	err := p.askWithSurplus()
+	w, waits := errors.AsType[wait](err)
+	// Under TerminateFirst nothing has changed as long as every call was refused.
+	if !p.surges() && providers.KindOf(err).Permanent() && p.drain.confirmed && !p.cloud.sent && p.callInDoubt() <= 0 {
+		p.note(v1.ReasonCloudRefused, err.Error())
+		return p.leave(neverTerminated)
+	}
+	read := p.cloud.read
+	if err != nil && (!waits || read == nil || w.hold || p.surges()) {
+		return err
+	}
+	if _, present := read.Present(old); present {
+		if err != nil {
+			return err
+		}
+		p.cloud.result.Next, p.cloud.due = providers.Wait, p.Now.Time.Add(launchPoll)
+		p.WakeIn(launchPoll)
+		return waitFor("%s to be gone", describe(old))
+	}
+	if !p.surges() && status.Intent == nil {
+		return p.leave(neverTerminated) // it has gone by itself
+	}
+	if !reborn(read, old) || p.surges() {
+		if err := p.forget(read, old); err != nil {
+			return err
+		}
+	}
+	if status.Surplus != nil {
+		if err := p.forget(read, status.Surplus); err != nil {
+			return err
+		}
+		p.Spec.Canary = p.Spec.Canary && !status.RecoverLast // it will not soak
+	}
+	status.Retired = true
+	return p.leave(terminated)
+}

@@ -1,0 +1,127 @@
+package node
+
+import (
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	v1 "github.com/cyclekit/kit/cyclekit/api/v1"
+	"github.com/cyclekit/kit/cyclekit/drain"
+	"github.com/cyclekit/kit/cyclekit/internal/core/fact"
+)
+
+// maxEntries is the journal's limit on workloads, and on the evictions of each.
+const maxEntries = 2048
+
+func keyOf(w *v1.MovedWorkload) fact.Workload {
+	return fact.Workload{Kind: w.Kind, Namespace: w.Namespace, Name: w.Name}
+}
+
+// ownerOf returns pod's controller, if it is of a kind that counts its Ready pods.
+func ownerOf(pod *corev1.Pod) (fact.Workload, bool) {
+	owner := metav1.GetControllerOfNoCopy(pod)
+	if owner == nil {
+		return fact.Workload{}, false
+	}
+	switch owner.APIVersion + " " + owner.Kind {
+	case "apps/v1 ReplicaSet", "apps/v1 StatefulSet", "v1 ReplicationController":
+		return fact.Workload{Kind: owner.Kind, Namespace: pod.Namespace, Name: owner.Name}, true
+	}
+	return fact.Workload{}, false
+}
+
+func (p *pass) readWorkload(key fact.Workload) (*fact.ReadWorkload, error) {
+	return fact.Ask(&p.Pass, key.String(), &fact.ReadWorkload{Workload: key})
+}
+
+func findWorkload(j *v1.CycleNodeStatus, key fact.Workload) *v1.MovedWorkload {
+	for i := range j.Status.Workloads {
+		if w := &j.Status.Workloads[i]; w.Name == key.Name && keyOf(w) == key {
+			return w
+		}
+	}
+	return nil
+}
+
+// noteWorkloads gives a baseline to each owner of pods that has none yet.
+func (p *pass) noteWorkloads(pods []corev1.Pod) error {
+	for i := range pods {
+		key, counts := ownerOf(&pods[i])
+		if !counts || !drain.Movable(&pods[i]) || pods[i].DeletionTimestamp != nil || findWorkload(p.CycleNodeStatus, key) != nil {
+			continue
+		}
+		owner, err := p.readWorkload(key)
+		if err != nil {
+			return err
+		}
+		// A restart scales the ReplicaSet away, so its Deployment is what has to be whole.
+		if owner.Replicas == 1 && owner.Deployment != "" && p.orders.Spec.CycleSettings.SingleReplica == v1.SingleReplicaRestart {
+			parent, err := p.readWorkload(fact.Workload{Kind: "Deployment", Namespace: key.Namespace, Name: owner.Deployment})
+			if err != nil {
+				return err
+			}
+			p.noteWorkload(parent)
+		}
+		p.noteWorkload(owner)
+	}
+	return nil
+}
+
+func (p *pass) noteWorkload(w *fact.ReadWorkload) {
+	key := w.Workload
+	if findWorkload(p.CycleNodeStatus, key) != nil || len(p.Status.Workloads) >= maxEntries {
+		return
+	}
+	// What was just read may already lack pods that other nodes have evicted.
+	baseline := w.Ready
+	for _, shared := range p.sharedWorkloads(key) {
+		baseline = max(baseline, shared.Baseline)
+	}
+	p.Status.Workloads = append(p.Status.Workloads, v1.MovedWorkload{Kind: key.Kind, Namespace: key.Namespace, Name: key.Name, Baseline: baseline})
+	if p.drain.versions == nil {
+		p.drain.versions = map[fact.Workload]string{}
+	}
+	p.drain.versions[key] = w.Version
+}
+
+// sharedWorkloads returns the other journals' entries for one owner.
+func (p *pass) sharedWorkloads(key fact.Workload) (shared []*v1.MovedWorkload) {
+	for _, j := range p.Journals {
+		if w := findWorkload(j.CycleNodeStatus, key); w != nil && j != &p.Journal {
+			shared = append(shared, w)
+		}
+	}
+	return shared
+}
+
+func (p *pass) noteEviction(pod *corev1.Pod) {
+	p.Clocks.Reset(clockStalled)
+	key, _ := ownerOf(pod)
+	if w := findWorkload(p.CycleNodeStatus, key); w != nil && len(w.Evictions) < maxEntries {
+		w.Evictions, w.Recovered = append(w.Evictions, metav1.NewMicroTime(p.Now.Time)), false
+	}
+}
+
+func lastEviction(w *v1.MovedWorkload) time.Time {
+	if len(w.Evictions) == 0 {
+		return time.Time{}
+	}
+	return w.Evictions[len(w.Evictions)-1].Time
+}
+
+// needed returns how many Ready pods show that own's have come back. Pods that other nodes
+// evicted later are discounted, or a large workload would never look whole. Earlier ones
+// are not, or crashes would hide each other.
+func needed(own *v1.MovedWorkload, replicas int32, others []*v1.MovedWorkload) int32 {
+	n, last := min(own.Baseline, replicas), lastEviction(own)
+	for _, other := range others {
+		later := slices.IndexFunc(other.Evictions, func(t metav1.MicroTime) bool { return t.After(last) })
+		// With no eviction on record, as after a restart, nothing is known to be later.
+		if later >= 0 && !other.Recovered && !last.IsZero() {
+			n -= int32(len(other.Evictions) - later) //nolint:gosec // There are at most maxEntries.
+		}
+	}
+	return n
+}

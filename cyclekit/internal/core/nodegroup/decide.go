@@ -1,0 +1,239 @@
+package nodegroup
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	v1 "github.com/cyclekit/kit/cyclekit/api/v1"
+	"github.com/cyclekit/kit/cyclekit/gates"
+	"github.com/cyclekit/kit/cyclekit/internal/core/fact"
+	"github.com/cyclekit/kit/providers"
+)
+
+// pass is one decision in the making.
+type pass struct {
+	*Fleet
+	*finding
+	fact.Pass
+	group *group
+}
+
+// finding is what one pass has found out about a NodeGroup. A look costs as much as the
+// group is large, so it is kept from one decision to the next.
+type finding struct {
+	// These are as they were when the pass began.
+	object *v1.NodeGroup
+	policy *policy
+	asked  fact.Moment
+
+	looked, confirmed, published bool
+	failure                      error
+
+	all               []request
+	rollouts, repairs history
+	ids               []string
+	// survey is nil unless the group is valid.
+	survey                 *survey
+	valid, rollout, repair verdict
+}
+
+// errWait ends a pass that has arranged another.
+var errWait = errors.New("waiting")
+
+// Decide looks after the NodeGroup of a name, and says what to do next.
+func Decide(fleet *Fleet, name string, f *fact.Facts) fact.Decision {
+	g := fleet.groups.Get(name)
+	p := &pass{Fleet: fleet, Pass: fact.Pass{Facts: f}, group: g}
+	var err error
+	switch {
+	case name == Tidy:
+		p.Memory = &fleet.tidying
+		err = p.tidy()
+	case g == nil:
+		return fact.Decision{}
+	default:
+		p.Memory = &g.memory
+		if err = p.run(); !errors.Is(err, fact.ErrAsked) {
+			g.finding = nil
+		}
+	}
+	if !errors.Is(err, fact.ErrAsked) {
+		failed := err != nil && !errors.Is(err, errWait) && !errors.Is(err, fact.ErrReading)
+		if failed {
+			p.Tell(fact.Log{Message: "Will try again", Err: err})
+		}
+		p.Rest(name, failed, false)
+	}
+	return p.Decision
+}
+
+// begin starts a pass, unless it is too early for one.
+func (p *pass) begin() error {
+	g := p.group
+	if g.held.IsZero() {
+		g.held = p.Now.Time
+	}
+	wait := gather - p.Since(g.tracked.Time)
+	if len(g.sick) > 0 {
+		wait = max(wait, min(quiet-p.Since(p.stirred), longestHold-p.Since(g.held)))
+	}
+	if wait > 0 {
+		p.WakeIn(wait)
+		return errWait
+	}
+	g.waits = false
+	g.finding = &finding{object: p.NodeGroups.Get(g.name), policy: g.policy, asked: g.asked}
+	return nil
+}
+
+func (p *pass) run() error {
+	g := p.group
+	if g.finding == nil {
+		if err := p.begin(); err != nil {
+			return err
+		}
+	}
+	if p.finding = g.finding; p.policy != g.policy {
+		return errWait // edited meanwhile, so another pass is on its way
+	}
+	if !p.looked {
+		if err := p.look(false); err != nil {
+			return err
+		}
+		p.looked = true
+	}
+	if !p.confirmed && (p.rollout.generate || p.repair.generate) {
+		if err := p.confirm(); err != nil {
+			return err
+		}
+		p.confirmed = true
+	}
+	g.held, g.turn = time.Time{}, time.Time{}
+	if err := p.generate(); err != nil {
+		return err
+	}
+	if err := p.limit(); err != nil {
+		return err
+	}
+	if !p.published {
+		p.published = true
+		p.publish()
+		p.schedule()
+	}
+	return cmp.Or(p.report(), p.failure)
+}
+
+// schedule counts the denials, and arranges the next pass.
+func (p *pass) schedule() {
+	for i, v := range []verdict{p.rollout, p.repair} {
+		if v.withheld {
+			p.Tell(fact.Denied{NodeGroup: p.object.Name, Purpose: []v1.Purpose{v1.PurposeRollout, v1.PurposeRepair}[i], Reason: v.reason})
+		}
+		if v.retryAfter > 0 {
+			p.WakeIn(v.retryAfter)
+		}
+	}
+	if s := p.survey; s != nil && !s.nextChange.IsZero() {
+		p.WakeIn(max(s.nextChange.Sub(p.Now.Time), p.group.lag()))
+	}
+}
+
+// confirm looks again with nothing from a cache but the Nodes, which the request will
+// read live itself.
+func (p *pass) confirm() error {
+	e, err := fact.Ask(&p.Pass, "", &fact.ReadNodeGroup{Name: p.object.Name})
+	if err != nil {
+		return err
+	}
+	live := e.NodeGroup
+	if live == nil || live.UID != p.object.UID || live.Generation != p.object.Generation || live.DeletionTimestamp != nil {
+		return errWait // the cache will bring another pass
+	}
+	p.object = live
+	return p.look(true)
+}
+
+// look fills in the finding.
+func (p *pass) look(live bool) error {
+	reads, err := p.resolve(live)
+	if err != nil {
+		return err
+	}
+	from, reuse := p.Requests.All, minPeriod
+	if live {
+		list, err := fact.Ask(&p.Pass, "", &fact.ListRequests{})
+		if err != nil {
+			return err
+		}
+		from, reuse = slices.Values(list.Requests), time.Second
+	}
+	if reads != nil {
+		if err := p.findBehind(reuse); err != nil {
+			return err
+		}
+	}
+	p.all, p.survey = requests(p.Facts, from), nil
+	t := targetOf(&p.object.Spec.CycleSpec, p.ids, canonical(p.Facts))
+	p.rollouts, p.repairs = historyOf(p.all, t, v1.PurposeRollout), historyOf(p.all, t, v1.PurposeRepair)
+	if reads == nil {
+		p.standStill()
+		return nil
+	}
+	p.survey = p.inspect(reads)
+	p.rollout = decideRollout(p.policy, p.survey, p.rollouts, gates.Func(p.inTurn), p.Now.Time)
+	p.repair = decideRepair(p.policy, p.survey, p.repairs, p.cutOffs(), gates.Func(p.allKnown), p.Now.Time)
+	return nil
+}
+
+// resolve reads and claims the cloud groups. With no reads and no error, the NodeGroup is
+// not valid.
+func (p *pass) resolve(fresh bool) ([]*fact.Read, error) {
+	if p.ids = nil; p.policy.invalid != nil {
+		p.valid = verdict{reason: reasonInvalidSpec, message: p.policy.invalid.Error()}
+		return nil, nil
+	}
+	reads, err := p.read(fresh)
+	_, unread := errors.AsType[fact.ReadError](err)
+	switch {
+	case providers.KindOf(err) == providers.NotFound:
+		p.release(p.group)
+		p.valid = verdict{reason: reasonGroupNotFound, message: err.Error()}
+		return nil, nil
+	case unread:
+		p.valid = verdict{reason: reasonCloudUnreadable, message: err.Error()}
+		return nil, nil
+	case err != nil:
+		return nil, err
+	}
+	p.ids = fact.IDs(reads)
+	switch rival, undecided := p.claim(); {
+	case rival != nil:
+		p.valid = verdict{reason: reasonOverlaps, message: fmt.Sprintf("NodeGroup %s already has one of its cloud groups", rival.name)}
+		return nil, nil
+	case undecided:
+		return nil, errWait
+	}
+	p.valid = verdict{reason: reasonValid}
+	return reads, nil
+}
+
+// standStill gives the verdicts of a NodeGroup that is not valid.
+func (p *pass) standStill() {
+	if p.valid.reason == reasonOverlaps {
+		p.rollouts, p.repairs = history{}, history{} // they are the other's
+	}
+	p.rollout = verdict{reason: p.valid.reason, message: "See the condition Valid"}
+	p.repair = p.rollout
+	if p.policy.repairs && len(p.group.sick) > 0 {
+		p.repair.withheld, p.repair.retryAfter = true, reviewAfter
+	}
+	if r := p.rollouts.active; r != nil {
+		p.rollout = inProgress(r)
+	}
+	if r := p.repairs.active; r != nil {
+		p.repair = inProgress(r)
+	}
+}

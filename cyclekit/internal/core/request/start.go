@@ -1,0 +1,224 @@
+package request
+
+import (
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/types"
+
+	v1 "github.com/cyclekit/kit/cyclekit/api/v1"
+	"github.com/cyclekit/kit/cyclekit/drain"
+	"github.com/cyclekit/kit/cyclekit/internal/core/fact"
+	"github.com/cyclekit/kit/cyclekit/internal/core/node"
+	"github.com/cyclekit/kit/cyclekit/internal/marks"
+	"github.com/cyclekit/kit/providers"
+)
+
+const (
+	// maxLooks bounds a pass, so that its answers do not grow old.
+	maxLooks = 50
+	// maxStarts stops a node that keeps coming back without a failure to show.
+	maxStarts = 5
+)
+
+// fill starts nodes until width are in flight.
+func (p *pass) fill(width int) error {
+	for ; len(p.inFlight) < width; p.pass.looks++ {
+		canaries := p.settings.CanaryNodes - len(p.status.PassedCanaries)
+		if canaries > 0 && len(p.inFlight) >= canaries {
+			return nil
+		}
+		if p.pass.looks >= maxLooks {
+			p.WakeIn(0)
+			return nil
+		}
+		c := p.queue.next(p.Now.Time)
+		if c == nil {
+			for _, c := range p.queue.aside {
+				p.WakeAt(c.lookAt)
+			}
+			return nil
+		}
+		if err := p.look(c, canaries > 0); err != nil {
+			return err
+		}
+		p.Forget()
+	}
+	return nil
+}
+
+// stillChosen returns c's live Node if it still has the request's label.
+func (p *pass) stillChosen(c *choice) (*corev1.Node, error) {
+	n, err := p.LiveNode(c.id.Name)
+	if n == nil || n.UID != c.id.UID || n.Labels[p.label] != string(p.uid) {
+		return nil, err
+	}
+	return n, nil
+}
+
+// look starts a node, or finds it another place in the queue.
+func (p *pass) look(c *choice, canary bool) error {
+	var read *fact.Read
+	if c.group != "" {
+		reads, err := p.read([]string{c.group}, fact.Need{Fresh: true})
+		if err != nil {
+			return err
+		}
+		read = reads[0]
+	}
+	// A pause or a cancel may not have reached the cache.
+	if !p.pass.current {
+		if _, err := p.readRequest(); err != nil {
+			return err
+		}
+		p.pass.current = true
+	}
+	n, err := p.stillChosen(c)
+	if err != nil {
+		return err
+	}
+	if n == nil {
+		p.queue.finish(c) // the record decides at the end whether it was replaced
+		return nil
+	}
+	if held := p.Holder(c.id.ProviderID); held != nil || !p.settings.Repair && n.Labels[v1.LabelRepair] != "" {
+		return p.share(c, held)
+	}
+	if read == nil || !read.Alive(&c.id) || !p.chosen.has(c.machine()) {
+		return p.unchoose(c, n)
+	}
+	member := read.Members[c.id.MachineID]
+	if wanted, err := p.stillWanted(n, member); err != nil {
+		return err
+	} else if !wanted {
+		// The skip is stored first. With the label gone and the machine still on record,
+		// a restart would take it for a node that got away.
+		p.status.Progress.Skipped++
+		p.record(p.chosen.without(c.machine()))
+		return p.save()
+	}
+	return p.start(c, node.Candidate{Node: n, Read: read, Member: member.ID, Canary: canary})
+}
+
+func (p *pass) start(c *choice, candidate node.Candidate) error {
+	n, q, now := candidate.Node, p.queue, p.Now.Time
+	pods, err := fact.Ask(&p.Pass, n.Name, &fact.ListPods{Node: n.Name})
+	if err != nil {
+		return err
+	}
+	candidate.Pods = pods.Pods
+	blocker, err := p.blocker(c, candidate)
+	switch {
+	case err != nil:
+		return err
+	case blocker != "":
+		if !c.isBlocked() { // each gets the whole wait
+			q.overdue = false
+			p.Clocks.Reset(clockBlocked)
+		}
+		q.block(c, blocker, now)
+		return nil
+	// An idle canary would show nothing about workloads.
+	case !c.passedOver && c.reason == "" && (candidate.Canary && !hasWorkloads(pods.Pods) || fact.CutOff(n) && !p.settings.Repair):
+		q.passOver(c)
+		return nil
+	}
+	if p.out.Start = node.Start(p.Facts, p.request, p.settings, candidate); p.out.Start == nil {
+		q.hold(c, "another request has started it, or may have launched it", now)
+		return nil
+	}
+	return p.began(c, &p.out.Start.Journal)
+}
+
+func (p *pass) began(c *choice, j *fact.Journal) error {
+	p.queue.start(c, j)
+	p.pass.looks++
+	p.Forget()
+	return errStarted
+}
+
+// share deals with a node that another request has chosen or is working on. A repair takes
+// it over if it can, and a rollout leaves it to the repair.
+func (p *pass) share(c *choice, held *fact.Journal) error {
+	switch {
+	case held == nil:
+		p.queue.hold(c, "a repair has chosen it", p.Now.Time)
+	case held.Spec.Node.UID == c.id.UID && held.Owner == p.uid:
+		p.queue.start(c, held)
+	case held.Spec.Node.UID == c.id.UID && p.settings.Repair && node.Transferable(held):
+		p.out.TakeOver = held
+		return p.began(c, held)
+	default:
+		p.queue.hold(c, fmt.Sprintf("request %s is working on it", held.Spec.RequestName), p.Now.Time)
+	}
+	return nil
+}
+
+func (p *pass) unchoose(c *choice, n *corev1.Node) error {
+	if err := p.Mark("unchoose", n, true, marks.Edit{Release: []types.UID{p.uid}}); err != nil {
+		return err
+	}
+	p.queue.finish(c)
+	return nil
+}
+
+// stillWanted asks of one node what selectNodes asked of all.
+func (p *pass) stillWanted(n *corev1.Node, member providers.Member) (bool, error) {
+	spec := p.settings.Spec
+	matcher, err := selector(spec)
+	if err != nil || !matcher.Matches(labels.Set(n.Labels)) {
+		return false, err
+	}
+	if !spec.OnlyOutdated || fact.Outdated(n, member, nil, spec.MaxNodeAge.Or(0), p.Now.Time) != "" {
+		return true, nil
+	}
+	found, err := fact.Ask(&p.Pass, n.Name, &fact.FindBehind{Node: n.Name})
+	return found.Behind[n.Name] != "", err
+}
+
+// blocker says why a node foreseeably cannot be replaced now, or returns "".
+func (p *pass) blocker(c *choice, candidate node.Candidate) (string, error) {
+	n := candidate.Node
+	switch why := notInService(candidate.Read.Members[candidate.Member]); {
+	case why != "":
+		return why, nil
+	case c.starts >= maxStarts:
+		return fmt.Sprintf("it was started %d times and came back each time", c.starts), nil
+	case p.leftCutOff(n):
+		return node.CutOff, nil
+	case p.settings.Repair:
+		return "", nil
+	}
+	e, err := fact.Ask(&p.Pass, n.Name, &fact.Inspect{Pods: candidate.Pods, Settings: p.settings})
+	if len(e.Findings) > 0 {
+		return e.Findings[0].Message + "; " + e.Findings[0].Remedy, nil
+	}
+	if err != nil || !p.mayStrand(n) {
+		return "", err
+	}
+	return node.Strands(&p.Pass, n, candidate.Pods)
+}
+
+func notInService(m providers.Member) string {
+	if m.State == providers.InService {
+		return ""
+	}
+	return fmt.Sprintf("machine %s is not in service, but %s", m.ID, m.CloudState)
+}
+
+// leftCutOff reports whether n is cut off, and the request may not end such a machine.
+func (p *pass) leftCutOff(n *corev1.Node) bool {
+	return fact.CutOff(n) && !p.settings.Repair && !p.settings.Spec.CycleSettings.ForceAfterTimeout
+}
+
+// mayStrand reports whether draining n could leave its zone with nowhere for pods to go.
+// Under Surge that is known only once the replacement is there.
+func (p *pass) mayStrand(n *corev1.Node) bool {
+	return p.settings.Strategy == v1.StrategyTerminateFirst && fact.Ready(n)
+}
+
+func hasWorkloads(pods []corev1.Pod) bool {
+	return slices.ContainsFunc(pods, func(pod corev1.Pod) bool { return drain.Movable(&pod) })
+}

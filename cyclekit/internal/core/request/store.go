@@ -1,0 +1,97 @@
+package request
+
+import (
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	v1 "github.com/cyclekit/kit/cyclekit/api/v1"
+	"github.com/cyclekit/kit/cyclekit/internal/core/fact"
+)
+
+// reportEvery paces the writes that only tell people of progress.
+const reportEvery = 2 * time.Second
+
+// save stores the status, which ends the decision.
+func (p *pass) save() error {
+	p.summarise()
+	p.status.Clocks = p.Clocks.Store()
+	after := *p.request
+	after.Status = *p.status
+	return p.Do(&fact.PatchRequest{Before: p.request, After: after.DeepCopy(), Status: true})
+}
+
+// commit saves the status if it has something that a restart could not work out again.
+func (p *pass) commit() error {
+	a, b := p.status, p.stored
+	if a.Reason == b.Reason && a.Chosen == b.Chosen && slices.Equal(a.Leftovers, b.Leftovers) && slices.Equal(a.Warnings, b.Warnings) &&
+		slices.Equal(a.PassedCanaries, b.PassedCanaries) && len(restoredIn(a)) == len(restoredIn(b)) {
+		return nil
+	}
+	return p.save()
+}
+
+// report saves the status now if the change matters, and otherwise soon.
+func (p *pass) report() error {
+	if p.status.Phase == "" {
+		return nil
+	}
+	p.summarise()
+	was, now := p.stored, p.status
+	if equality.Semantic.DeepEqual(was, now) && !p.Clocks.WorthSaving() {
+		return nil
+	}
+	urgent := was.Phase != now.Phase || was.Reason != now.Reason || !slices.Equal(was.Groups, now.Groups)
+	if due := p.saved.Add(reportEvery); !urgent && (p.pass.reported || p.Now.Time.Before(due)) {
+		p.WakeAt(due)
+		return nil
+	}
+	p.pass.reported = true
+	return p.save()
+}
+
+// patched takes in the answer to a write. After a failure, what was decided since the last
+// save is decided again, from what is stored.
+func (p *pass) patched(e *fact.PatchRequest) error {
+	if e.Err != nil {
+		if p.stale = true; p.run != nil {
+			if p.status != nil && p.status.Chosen != p.stored.Chosen || p.stored.ChosenAt == nil {
+				p.chosen, p.queue = nil, nil
+			}
+			p.status = nil
+		}
+		if apierrors.IsConflict(e.Err) || apierrors.IsNotFound(e.Err) { // it was only edited or deleted meanwhile
+			p.WakeIn(10 * time.Millisecond)
+			return errWait
+		}
+		return e.Err
+	}
+	if !e.Status || p.run == nil {
+		return nil
+	}
+	pruned := p.status.Chosen != "" && e.After.Status.Chosen == ""
+	p.status, p.stored, p.version, p.saved = e.After.Status.DeepCopy(), &e.After.Status, e.After.ResourceVersion, p.Now.Time
+	if pruned {
+		p.chosen.unstorable = true
+		p.warn(unstorable)
+	}
+	if p.status.ChosenAt != nil {
+		p.selected = nil
+	}
+	p.announce(e.After, &e.Before.Status)
+	return nil
+}
+
+func (p *pass) setFinalizer(on bool) error {
+	if slices.Contains(p.request.Finalizers, v1.Finalizer) == on {
+		return nil
+	}
+	after := p.request.DeepCopy()
+	if after.Finalizers = slices.DeleteFunc(after.Finalizers, func(f string) bool { return f == v1.Finalizer }); on {
+		after.Finalizers = append(after.Finalizers, v1.Finalizer)
+	}
+	_, err := fact.Ask(&p.Pass, p.request.ResourceVersion, &fact.PatchRequest{Before: p.request, After: after})
+	return err
+}
