@@ -10,7 +10,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	v1 "github.com/cyclekit/kit/cyclekit/api/v1"
-	"github.com/cyclekit/kit/cyclekit/internal/cluster"
+	"github.com/cyclekit/kit/cyclekit/internal/core/fact"
 	"github.com/cyclekit/kit/cyclekit/startup"
 )
 
@@ -56,7 +56,7 @@ func (l *lingerer) outlast(served context.Context, run func(context.Context) err
 func (l *lingerer) idle(ctx context.Context) (bool, error) {
 	var requests v1.CycleNodeRequestList
 	if err := l.reader.List(ctx, &requests, client.InNamespace(l.namespace)); err != nil {
-		return !cluster.Passing(err), nil
+		return !fact.Unavailable(err), nil
 	}
 	return !slices.ContainsFunc(requests.Items, func(r v1.CycleNodeRequest) bool { return controllerutil.ContainsFinalizer(&r, v1.Finalizer) }), nil
 }

@@ -144,7 +144,7 @@ func (c *Cluster) WaitForSync(ctx context.Context) bool {
 func handler[T client.Object](fn func(before, after T)) toolscache.ResourceEventHandler {
 	var none T
 	return toolscache.ResourceEventHandlerFuncs{
-		AddFunc: func(obj any) { fn(none, obj.(T)) },
+		AddFunc:    func(obj any) { fn(none, obj.(T)) },
 		UpdateFunc: func(before, after any) { fn(before.(T), after.(T)) },
 		DeleteFunc: func(obj any) {
 			if tombstone, ok := obj.(toolscache.DeletedFinalStateUnknown); ok {
@@ -178,4 +178,3 @@ func Each[L any, P interface {
 		}
 	}
 }
-

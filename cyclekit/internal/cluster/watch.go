@@ -123,4 +123,3 @@ func (w *PodWatch) Pods() []corev1.Pod {
 func (c *Cluster) LivePods(ctx context.Context, node string) ([]corev1.Pod, error) {
 	return c.Drainer().Pods(ctx, node)
 }
-
