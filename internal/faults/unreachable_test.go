@@ -77,7 +77,10 @@ func TestANodeThatIsCutOffMidDrainIsLeftRunning(t *testing.T) {
 		h := s.holdDrain()
 		s.Must(s.Box.StopKubelet(s.Ctx, h.node))
 		h.release()
-		s.ends(ending{v1.PhaseFailed, v1.ReasonNodesBlocked, 2})
+		// Its replacement has to stay too, as nothing else would serve in its place.
+		s.ends(ending{v1.PhaseFailed, v1.ReasonCleanupIncomplete, 2})
+		s.Expect(s.runs(h.node) && s.runs(h.replacement), "a machine was terminated")
+		s.Expect(s.Request(subject).Status.Progress.Blocked == 1, "the node does not count as blocked")
 	})
 }
 

@@ -15,8 +15,9 @@ const Heartbeat = 10 * time.Second
 type Clocks struct {
 	all []clock
 	// last is when they last gained.
-	last    time.Time
-	resumed bool
+	last time.Time
+	// patience is how much may go unsaved after a restart, or 0 if there was none.
+	patience time.Duration
 }
 
 type clock struct {
@@ -30,7 +31,7 @@ type clock struct {
 
 // ClocksOf returns stored clocks, standing still.
 func ClocksOf(stored []v1.Clock) (c Clocks) {
-	c.resumed = true
+	c.patience = time.Minute
 	for _, s := range stored {
 		d := time.Duration(s.Milliseconds) * time.Millisecond
 		c.all = append(c.all, clock{name: s.Name, elapsed: d, stored: d})
@@ -110,12 +111,12 @@ func (c *Clocks) rest(cutShort bool, now time.Time) (wake time.Duration) {
 }
 
 // WorthSaving reports whether the clocks have earned a write of their own: half of a limit
-// is unsaved, or a minute is for the first time since a restart. Without the second rule,
-// a controller that keeps crashing would never reach a limit.
+// is unsaved, or since a restart one minute is, then two, then four. Without the second
+// rule, a controller that keeps crashing would never reach a limit.
 func (c *Clocks) WorthSaving() bool {
 	return slices.ContainsFunc(c.all, func(k clock) bool {
 		unsaved := k.elapsed - k.stored
-		return !k.transient && k.limit > 0 && (unsaved > max(k.limit/2, time.Second) || c.resumed && unsaved >= time.Minute)
+		return !k.transient && k.limit > 0 && (unsaved > max(k.limit/2, time.Second) || c.patience > 0 && unsaved >= c.patience)
 	})
 }
 
@@ -123,7 +124,9 @@ func (c *Clocks) WorthSaving() bool {
 func (c *Clocks) Store() (stored []v1.Clock) {
 	for i := range c.all {
 		k := &c.all[i]
-		c.resumed = c.resumed && k.elapsed-k.stored < time.Minute
+		if !k.transient && k.elapsed-k.stored >= c.patience {
+			c.patience *= 2
+		}
 		if k.stored = k.elapsed; !k.transient && k.elapsed >= time.Second {
 			stored = append(stored, v1.Clock{Name: k.name, Milliseconds: k.elapsed.Milliseconds()})
 		}

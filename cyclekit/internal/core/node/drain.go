@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/cyclekit/kit/cyclekit/drain"
 	"github.com/cyclekit/kit/cyclekit/internal/core/fact"
 	"github.com/cyclekit/kit/cyclekit/internal/marks"
 )
@@ -99,6 +100,14 @@ func (p *pass) empty(old *corev1.Node, pods []corev1.Pod) error {
 	e := &fact.Evict{Pods: pods, Settings: o.Settings}
 	if !fact.Ready(old) && o.Repair && p.Clocks.RunTransient(clockRepair, o.RepairDrain) {
 		return nil
+	}
+	// A blip must not get a pod past its budget:
+	//
+	//  1. The node blinks, and its pods are marked unready.
+	//  2. Their budget's status still counts them, so it lets an unready pod go for free.
+	//  3. The node is back, less a pod that the budget would have kept.
+	if !fact.Ready(old) && !p.oldIsDown() && slices.ContainsFunc(pods, func(pod corev1.Pod) bool { return drain.Movable(&pod) }) {
+		return waitFor("node %s to be Ready again or to stay down", old.Name)
 	}
 	if p.oldIsDown() && p.mayEnd(old) {
 		e.StuckAfter = &o.RepairDrain

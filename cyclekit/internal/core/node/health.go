@@ -73,7 +73,8 @@ func (p *pass) followHealth() {
 	} else if reversible(p.CycleNodeStatus) || p.Status.Step == v1.StepTerminating {
 		p.Clocks.RunTransient(clockOldDown, downAfter)
 	}
-	if reversible(p.CycleNodeStatus) && p.Status.CordonedAt != nil && (old == nil || old.Spec.Unschedulable) {
+	cordoned := p.Status.CordonedAt != nil || p.Status.Step == v1.StepConfirming
+	if reversible(p.CycleNodeStatus) && cordoned && (old == nil || old.Spec.Unschedulable) {
 		p.Clocks.Run(clockGrace, p.orders.LoadBalancerGrace)
 	}
 }
