@@ -26,7 +26,8 @@ func TestRequestsForOneGroupQueueOldestFirst(t *testing.T) {
 					time.Sleep(2 * time.Second)
 				}
 				r.Start(nil)
-				awaitMessage(r, "a-third", "request z-first")
+				awaitMessage(r, "m-second", "request z-first")
+				awaitMessage(r, "a-third", "request m-second")
 				var previous *v1.CycleNodeRequest
 				for _, name := range names {
 					request := r.Succeeds(name)

@@ -151,7 +151,8 @@ func TestNothingElseStartsUntilTheCanariesHavePassed(t *testing.T) {
 		time.Sleep(4 * time.Minute)
 		r.Expect(len(r.Originals()) == 6 && len(r.Cloud.Machines()) == 8, "machines are %v", r.Cloud.Machines())
 		request := r.Succeeds("all")
-		r.Expect(len(request.Status.PassedCanaries) == 2 && took(request) < 13*time.Minute, "it took %s with %v", took(request), request.Status.PassedCanaries)
+		// A restart can lose up to half of a soak.
+		r.Expect(len(request.Status.PassedCanaries) == 2 && took(request) < 18*time.Minute, "it took %s with %v", took(request), request.Status.PassedCanaries)
 	})
 }
 

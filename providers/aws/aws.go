@@ -15,6 +15,7 @@ import (
 
 	awssdk "github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
+	"github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 
 	"github.com/cyclekit/kit/providers"
@@ -31,6 +32,7 @@ type Provider struct {
 	reads pace.Reads
 	// templates is keyed by template and version, and the others by group.
 	templates    pace.Cache[template]
+	sources      pace.Cache[*types.AutoScalingGroup]
 	images       pace.Cache[map[string]string]
 	members      pace.Cache[map[string]providers.Member]
 	launchErrors pace.Cache[string]

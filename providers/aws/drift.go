@@ -49,7 +49,16 @@ func (p *Provider) markDrift(ctx context.Context, asg *types.AutoScalingGroup, g
 		return fmt.Errorf("checking Auto Scaling group %q for drift: %w", group.ID, err)
 	}
 	p.members.Put(group.ID, group.Members)
+	p.sources.Put(group.ID, &types.AutoScalingGroup{LaunchTemplate: asg.LaunchTemplate, MixedInstancesPolicy: asg.MixedInstancesPolicy})
 	return nil
+}
+
+// refreshTemplates looks up the templates that a group had at its last read. Doing that
+// beside the next read, and not after it, halves the wait.
+func (p *Provider) refreshTemplates(ctx context.Context, group string) {
+	if asg, _, ok := p.sources.Get(group); ok {
+		_, _ = p.currentTemplates(ctx, asg, templateMaxAge-time.Second) // markDrift meets any error again
+	}
 }
 
 func (p *Provider) compare(ctx context.Context, asg *types.AutoScalingGroup, group *providers.Group, maxAge time.Duration) error {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 
 	awssdk "github.com/aws/aws-sdk-go-v2/aws"
@@ -33,7 +34,10 @@ func (p *Provider) ReadGroup(ctx context.Context, name string) (*providers.Group
 		return nil, err
 	}
 	return p.reads.Do(ctx, name, func(ctx context.Context) (*providers.Group, error) {
+		var lookUp sync.WaitGroup
+		lookUp.Go(func() { p.refreshTemplates(ctx, short) })
 		asg, err := p.describe(ctx, short)
+		lookUp.Wait()
 		if err != nil {
 			return nil, err
 		}

@@ -2,6 +2,7 @@ package core
 
 import (
 	"slices"
+	"time"
 
 	"github.com/cyclekit/kit/cyclekit/internal/core/fact"
 	"github.com/cyclekit/kit/cyclekit/internal/core/node"
@@ -50,20 +51,22 @@ func (s *State) passTurn(group, name string, d node.Decision) {
 func (s *State) arrangeReads(key Key, d fact.Decision) (reads []fact.Effect) {
 	for _, need := range d.Needs {
 		group := s.facts.Groups.Track(need.Group)
-		if group.Meets(group.Latest, need, s.facts.Now.Time) {
-			s.wake(key.Kind, key.Name, 0)
+		met := group.Meets(group.Latest, need, s.facts.Now.Time)
+		var read *fact.ReadGroup
+		var wait time.Duration
+		if !met && !need.Passive {
+			if read, wait = group.Begin(need, s.tick(s.facts.Now.Time)); read != nil {
+				reads = append(reads, read)
+			}
+		}
+		if need.Ahead {
 			continue
 		}
-		if l := s.lane(group.Name); !slices.Contains(l.readers, key) {
-			l.readers = append(l.readers, key)
-		}
-		if need.Passive {
-			continue
-		}
-		if read, wait := group.Begin(need, s.tick(s.facts.Now.Time)); read != nil {
-			reads = append(reads, read)
-		} else if wait > 0 {
+		if met || wait > 0 {
 			s.wake(key.Kind, key.Name, wait)
+		}
+		if l := s.lane(group.Name); !met && !slices.Contains(l.readers, key) {
+			l.readers = append(l.readers, key)
 		}
 	}
 	return reads

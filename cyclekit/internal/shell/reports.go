@@ -105,6 +105,7 @@ func (s *Shell) report(ctx context.Context, report fact.Report) {
 			kind = corev1.EventTypeWarning
 		}
 		s.Events.Eventf(r.Object, r.Related, kind, r.Reason, r.Action, "%s", r.Note)
+		time.Sleep(time.Microsecond) // an Event is named by the clock, so two in one tick would be one
 	case fact.Notice:
 		s.Notify(r.Notice)
 	case fact.Log:

@@ -4,6 +4,7 @@ package pace
 import (
 	"context"
 	"maps"
+	"slices"
 	"sync"
 	"time"
 
@@ -14,9 +15,12 @@ const (
 	minGap       = 50 * time.Millisecond
 	firstBackoff = 500 * time.Millisecond
 	maxBackoff   = 8 * time.Second
+	// maxRunning reads of a group may overlap, so that one who asks just after a slow
+	// read has begun need not wait for two.
+	maxRunning = 3
 )
 
-// Reads shares and spaces out the reads of each group. Unlike singleflight, it
+// Reads shares and spaces out the reads of each group. Unlike singlesharedRead, it
 // never gives a caller a read that began before the caller asked. The zero
 // value is ready for use.
 type Reads struct {
@@ -25,12 +29,13 @@ type Reads struct {
 }
 
 type lane struct {
-	running, next *flight
-	notBefore     time.Time
-	backoff       time.Duration
+	running   []*sharedRead
+	next      *sharedRead
+	notBefore time.Time
+	backoff   time.Duration
 }
 
-type flight struct {
+type sharedRead struct {
 	done  chan struct{}
 	group *providers.Group
 	err   error
@@ -57,7 +62,7 @@ func (r *Reads) Do(ctx context.Context, group string, read func(context.Context)
 	return nil, ctx.Err()
 }
 
-func (r *Reads) join(group string) (l *lane, f *flight, leads bool) {
+func (r *Reads) join(group string) (l *lane, f *sharedRead, leads bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if l = r.lanes[group]; l == nil {
@@ -65,18 +70,18 @@ func (r *Reads) join(group string) (l *lane, f *flight, leads bool) {
 			r.lanes = map[string]*lane{}
 		}
 		maps.DeleteFunc(r.lanes, func(_ string, l *lane) bool {
-			return l.running == nil && l.next == nil && time.Since(l.notBefore) > time.Minute
+			return len(l.running) == 0 && l.next == nil && time.Since(l.notBefore) > time.Minute
 		})
 		l = &lane{}
 		r.lanes[group] = l
 	}
 	if leads = l.next == nil; leads {
-		l.next = &flight{done: make(chan struct{})}
+		l.next = &sharedRead{done: make(chan struct{})}
 	}
 	return l, l.next, leads
 }
 
-func (r *Reads) lead(ctx context.Context, l *lane, f *flight, read func(context.Context) (*providers.Group, error)) {
+func (r *Reads) lead(ctx context.Context, l *lane, f *sharedRead, read func(context.Context) (*providers.Group, error)) {
 	defer close(f.done)
 	f.err = r.awaitTurn(ctx, l)
 
@@ -87,7 +92,7 @@ func (r *Reads) lead(ctx context.Context, l *lane, f *flight, read func(context.
 		r.mu.Unlock()
 		return
 	}
-	l.running, l.notBefore = f, time.Now().Add(minGap)
+	l.running, l.notBefore = append(l.running, f), time.Now().Add(minGap)
 	r.mu.Unlock()
 
 	f.group, f.err = read(ctx)
@@ -95,7 +100,7 @@ func (r *Reads) lead(ctx context.Context, l *lane, f *flight, read func(context.
 
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	l.running = nil
+	l.running = slices.DeleteFunc(l.running, func(other *sharedRead) bool { return other == f })
 	if providers.KindOf(f.err) == providers.Throttled {
 		l.backoff = min(max(2*l.backoff, firstBackoff), maxBackoff)
 		l.notBefore = time.Now().Add(l.backoff)
@@ -107,14 +112,16 @@ func (r *Reads) lead(ctx context.Context, l *lane, f *flight, read func(context.
 func (r *Reads) awaitTurn(ctx context.Context, l *lane) error {
 	for {
 		r.mu.Lock()
-		running, pause := l.running, time.Until(l.notBefore)
+		var finished <-chan struct{}
+		if len(l.running) >= maxRunning || len(l.running) > 0 && l.backoff > 0 {
+			finished = l.running[0].done
+		}
+		pause := time.Until(l.notBefore)
 		r.mu.Unlock()
 
-		var finished <-chan struct{}
 		var paused <-chan time.Time
 		switch {
-		case running != nil:
-			finished = running.done
+		case finished != nil:
 		case pause > 0:
 			paused = time.After(pause)
 		default:

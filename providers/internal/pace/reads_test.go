@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -14,9 +15,9 @@ import (
 
 // numbered takes a second to return a group whose size is the number of the read.
 func numbered() func(context.Context) (*providers.Group, error) {
-	n := 0
+	var reads atomic.Int64
 	return func(ctx context.Context) (*providers.Group, error) {
-		n++
+		n := int(reads.Add(1))
 		select {
 		case <-time.After(time.Second):
 			return &providers.Group{Size: n}, nil
@@ -43,8 +44,25 @@ func TestCallersShareTheNextReadAndNeverARunningOne(t *testing.T) {
 	})
 }
 
+func TestAtMostThreeReadsOverlap(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var reads pace.Reads
+		var wg sync.WaitGroup
+		read, began := numbered(), time.Now()
+		for _, want := range []time.Duration{1000, 1100, 1200, 2000, 2000} {
+			wg.Go(func() {
+				if _, err := reads.Do(t.Context(), "g", read); err != nil || time.Since(began) != want*time.Millisecond {
+					t.Errorf("a read ended after %s with %v, want %d ms", time.Since(began), err, want)
+				}
+			})
+			time.Sleep(100 * time.Millisecond)
+		}
+		wg.Wait()
+	})
+}
+
 func TestACallerThatLeavesDoesNotFailTheOthers(t *testing.T) {
-	for _, leaveAfter := range []time.Duration{500 * time.Millisecond, 1500 * time.Millisecond} {
+	for _, leaveAfter := range []time.Duration{25 * time.Millisecond, 500 * time.Millisecond} {
 		synctest.Test(t, func(t *testing.T) {
 			var reads pace.Reads
 			var wg sync.WaitGroup

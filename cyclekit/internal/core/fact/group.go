@@ -31,6 +31,8 @@ type Need struct {
 	Settled bool
 	// Passive starts no read, and only waits for one that another decision needs.
 	Passive bool
+	// Ahead is for a read that will soon be needed. Nothing waits for it.
+	Ahead bool
 }
 
 // Group is what is known of one cloud group. Its reads are shared and paced.
@@ -156,6 +158,15 @@ func (g *Group) Mutated(err error, now Moment) {
 func (g *Group) backOff(err error, now time.Time) {
 	g.failures++
 	g.err, g.resume = err, now.Add(Backoff(time.Second, time.Minute, g.failures, g.Name))
+}
+
+// AskBy returns when to begin a read that is to end just after a machine has booted, if
+// that takes as long as the last one did.
+func (g *Group) AskBy(launched time.Time) time.Time {
+	if g.Latest == nil {
+		return launched
+	}
+	return launched.Add(g.boot - g.Latest.Ended.Sub(g.Latest.Began.Time)*9/10)
 }
 
 // Booting notes that a machine has been booting for d, or took d if it is done.

@@ -29,8 +29,11 @@ type cloudState struct {
 	// result came from read.
 	result providers.Result
 	read   *fact.Read
-	// news is when a Node last came or went, or a call was made. The next poll is due.
-	news, due time.Time
+	// news is when a Node last came or went, or a call was made. Any new read may show what
+	// that was about, but one begun afterwards is sure to be made.
+	news fact.Moment
+	// due is when to poll next, and launched when the last call for a machine was made.
+	due, launched time.Time
 	// err is returned again until due.
 	err      error
 	failures int
@@ -80,7 +83,7 @@ func (p *pass) takeTurn() error {
 func (p *pass) ask(drained string) error {
 	c := &p.cloud
 	if goal := goalOf(p.CycleNodeStatus); c.goal != goal {
-		*c = cloudState{goal: goal, after: c.after, sent: c.sent, news: p.Now.Time}
+		*c = cloudState{goal: goal, after: c.after, sent: c.sent, news: fact.Moment{Time: p.Now.Time}}
 	}
 	switch {
 	case c.err != nil && p.Now.Time.Before(c.due):
@@ -124,6 +127,9 @@ func (p *pass) consult(drained string) error {
 		need.After = c.after // the drain is the news, and needs no other read
 	} else if !p.pollIsDue() {
 		return nil
+	}
+	if group := p.Groups.Get(p.Spec.Group); c.news.After(need.After) && !group.Meets(group.Latest, need, p.Now.Time) {
+		need.After = c.news
 	}
 	read, err := p.read(need)
 	if err != nil {
@@ -204,7 +210,7 @@ func (p *pass) stepped(e *fact.Step) {
 		refused := e.Unsent || kind != "" && kind != providers.OutcomeUnknown
 		p.Status.Intent.Answered = !c.inDoubt && (e.Err == nil || refused)
 		c.sent = c.sent || !refused && p.Status.Step == v1.StepTerminating
-		c.after, c.news, p.pass.confirmed = p.Now, now, false
+		c.after, c.news, c.launched, p.pass.confirmed = p.Now, p.Now, now, false
 	}
 	if e.Err != nil {
 		c.failures++
@@ -219,10 +225,15 @@ func (p *pass) stepped(e *fact.Step) {
 		}
 	}
 	c.due = now.Add(p.pollAfter(sent))
+	// One more poll is timed to end as the machine should be up.
+	up := p.Groups.Get(p.Spec.Group).AskBy(c.launched)
+	if c.result.Next == providers.Wait && c.result.RetryAfter == 0 && p.replacement() == nil && up.After(now) && up.Before(c.due) {
+		c.due = up
+	}
 }
 
 func (p *pass) pollAfter(sent bool) time.Duration {
-	c, quiet := &p.cloud, p.Since(p.cloud.news)
+	c, quiet := &p.cloud, p.Since(p.cloud.news.Time)
 	switch {
 	case sent && c.goal == providers.Surge:
 		return max(c.result.RetryAfter, launchPoll)
@@ -230,6 +241,8 @@ func (p *pass) pollAfter(sent bool) time.Duration {
 		return c.result.RetryAfter
 	case c.result.Next != providers.Wait:
 		return maxPoll
+	case c.news.After(c.read.Began):
+		return 0
 	case c.goal == providers.Surge && p.replacement() == nil:
 		return min(max(2*quiet, launchPoll), maxPoll)
 	}

@@ -159,6 +159,10 @@ func (p *pass) evict(node string, e *fact.Evict) (*fact.Evict, error) {
 func (p *pass) evicted(e *fact.Evict) {
 	d := &p.drain
 	d.refused, d.evicting = e.Progress.Refused, false
+	if len(e.Progress.Moved) > 0 && !d.refused {
+		// The termination needs a fresh read, which can be made while the pods stop.
+		p.Needs = append(p.Needs, fact.Need{Group: p.Spec.Group, MaxAge: minPoll, Ahead: true})
+	}
 	for _, pod := range e.Progress.Moved {
 		if d.moved == nil {
 			d.moved = map[types.UID]string{}

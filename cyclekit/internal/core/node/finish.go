@@ -80,6 +80,19 @@ func (p *pass) depart() error {
 	return errIdle
 }
 
+// Replaced describes a finished node that went as planned, or returns "". Those come in
+// crowds, so their request announces them.
+func Replaced(j *fact.Journal) string {
+	switch s := &j.Status; {
+	case !s.Retired || s.Failure != nil || s.Leftover != "":
+		return ""
+	case s.Replacement == nil:
+		return "node " + j.Spec.Node.Name
+	default:
+		return fmt.Sprintf("node %s with %s", j.Spec.Node.Name, describe(s.Replacement))
+	}
+}
+
 func (p *pass) announce() {
 	old, status := &p.Spec.Node, &p.Status
 	switch {
@@ -87,11 +100,7 @@ func (p *pass) announce() {
 		p.event(true, string(v1.ReasonCleanupIncomplete), string(status.Leftover))
 	case status.Failure != nil:
 		p.event(true, string(status.Failure.Reason), fmt.Sprintf("Node %s: %s", old.Name, status.Failure.Message))
-	case status.Retired && status.Replacement != nil:
-		p.event(false, "NodeReplaced", fmt.Sprintf("Replaced node %s with %s", old.Name, describe(status.Replacement)))
-	case status.Retired:
-		p.event(false, "NodeReplaced", "Replaced node "+old.Name)
-	default:
+	case !status.Retired:
 		p.event(false, "NodeRolledBack", "Rolled back node "+old.Name)
 	}
 }

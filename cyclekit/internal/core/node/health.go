@@ -48,13 +48,14 @@ func (s *State) NodeChanged(providerID string, known bool, before, after *corev1
 		return false
 	}
 	if news && c.result.Next != providers.Done && c.result.Next != providers.Drain && c.err == nil {
-		c.after, c.news, c.due = now, now.Time, time.Time{}
+		c.news, c.due = now, time.Time{}
 	}
 	// A decision might come too late to see a short spell of health.
 	if providerID == s.Spec.Node.ProviderID && fact.Ready(after) {
 		s.oldIsReady()
 	}
 	if r != nil && providerID == r.ProviderID && fact.Serving(after) && !fact.Serving(before) {
+		s.joined = now.Time
 		s.memory.Clocks.Reset(clockNewDown)
 	}
 	return true
@@ -143,7 +144,8 @@ func (p *pass) replacementServes(confirm bool) error {
 	}
 	inService := true
 	if confirm {
-		read, err := p.read(fact.Need{Fresh: true})
+		// A kubelet that has only just reported shows that its machine runs, sooner than a read could.
+		read, err := p.read(fact.Need{MaxAge: maxPoll, Fresh: p.Since(p.joined) > time.Second || p.Status.Step != v1.StepQueued})
 		switch {
 		case err != nil:
 			return err

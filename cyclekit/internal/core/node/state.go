@@ -39,8 +39,10 @@ type State struct {
 	lastLook fact.Moment
 	// lostMachine is the last replacement that status.lost has counted.
 	lostMachine string
-	stranger    stranger
-	checks      map[string]*fact.Check
+	// joined is when the replacement's kubelet last began to report that it is Ready.
+	joined   time.Time
+	stranger stranger
+	checks   map[string]*fact.Check
 
 	began, warned, watching bool
 }

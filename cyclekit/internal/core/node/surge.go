@@ -54,6 +54,9 @@ func (p *pass) awaitUsable(waiting error) error {
 	if p.out.Booted = waiting == nil; p.out.Booted || p.replacement() == nil {
 		p.out.Booting = p.Clocks.Elapsed(string(p.Status.Step))
 	}
+	if took := p.joined.Sub(p.cloud.launched); p.out.Booted && took > 0 {
+		p.out.Booting = min(p.out.Booting, took) // less the checks, and our own wait for a read
+	}
 	if waiting != nil {
 		return waiting
 	}

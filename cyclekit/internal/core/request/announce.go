@@ -4,12 +4,19 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
 
 	v1 "github.com/cyclekit/kit/cyclekit/api/v1"
 	"github.com/cyclekit/kit/cyclekit/internal/core/fact"
+	"github.com/cyclekit/kit/cyclekit/internal/core/node"
 	"github.com/cyclekit/kit/cyclekit/internal/text"
 	"github.com/cyclekit/kit/cyclekit/notify"
 )
+
+// maxAnnounced is how many replacements fit into the 1 kB of an Event's note.
+const maxAnnounced = 6
 
 // announce tells people how the status just stored differs from the one before. Going by
 // what is stored, nothing is told twice across a restart.
@@ -26,6 +33,19 @@ func (p *pass) announce(r *v1.CycleNodeRequest, was *v1.CycleNodeRequestStatus) 
 	if was.ChosenAt == nil && now.ChosenAt != nil && now.Progress.Total > 0 {
 		notice(notify.Started, fmt.Sprintf("Replacing %s in %s", text.Count(now.Progress.Total, "node"), text.Some(now.Groups)))
 	}
+
+	// Naming a node as related keeps one event from merging into another.
+	for some := range slices.Chunk(p.replaced, maxAnnounced) {
+		first, notes := &some[0].Spec.Node, make([]string, len(some))
+		for i, j := range some {
+			notes[i] = node.Replaced(j)
+		}
+		p.Tell(fact.Event{
+			Object: r, Related: &corev1.ObjectReference{APIVersion: "v1", Kind: "Node", Name: first.Name, UID: first.UID},
+			Reason: "NodeReplaced", Action: "Cycle", Note: string(text.Long("Replaced " + strings.Join(notes, ", "))),
+		})
+	}
+	p.replaced = nil
 
 	// Of those that foreseeably block, only the first is news: there may be thousands.
 	for i, b := range now.BlockedNodes {

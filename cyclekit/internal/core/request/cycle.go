@@ -200,6 +200,9 @@ func (p *pass) settle() error {
 			}
 			left = n != nil
 		}
+		if c.journal.Owner == p.uid && node.Replaced(c.journal) != "" {
+			p.replaced = append(p.replaced, c.journal)
+		}
 		q.started, c.journal = slices.Delete(q.started, i, i+1), nil
 		if listed := p.listedAsBlocked(c.id.Name); !left {
 			q.done++

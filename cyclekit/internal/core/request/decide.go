@@ -56,7 +56,10 @@ type run struct {
 	// status is to be stored. It was made from stored, which the request had at version.
 	status, stored *v1.CycleNodeRequestStatus
 	version        string
-	saved          time.Time
+	// reportAt is when progress may next be written, and paced when it could be at the steady pace.
+	reportAt, paced time.Time
+	// replaced are the nodes that have yet to be announced.
+	replaced []*fact.Journal
 
 	// lock has the groups from the moment that it begins to take them.
 	lock   *Lock

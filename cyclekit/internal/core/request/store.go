@@ -11,8 +11,8 @@ import (
 	"github.com/cyclekit/kit/cyclekit/internal/core/fact"
 )
 
-// reportEvery paces the writes that only tell people of progress.
-const reportEvery = 2 * time.Second
+// Writes that only tell people of progress are reportGap apart, and after a burst, reportEvery.
+const reportGap, reportEvery, reportBurst = 2 * time.Second, 10 * time.Second, 2
 
 // save stores the status, which ends the decision.
 func (p *pass) save() error {
@@ -44,12 +44,22 @@ func (p *pass) report() error {
 		return nil
 	}
 	urgent := was.Phase != now.Phase || was.Reason != now.Reason || !slices.Equal(was.Groups, now.Groups)
-	if due := p.saved.Add(reportEvery); !urgent && (p.pass.reported || p.Now.Time.Before(due)) {
-		p.WakeAt(due)
+	if !urgent && (p.pass.reported || p.Now.Time.Before(p.reportAt)) {
+		p.WakeAt(p.reportAt)
 		return nil
+	}
+	if !urgent {
+		p.paced = later(p.paced, p.Now.Time.Add(-(reportBurst-1)*reportEvery)).Add(reportEvery)
 	}
 	p.pass.reported = true
 	return p.save()
+}
+
+func later(a, b time.Time) time.Time {
+	if a.After(b) {
+		return a
+	}
+	return b
 }
 
 // patched takes in the answer to a write. After a failure, what was decided since the last
@@ -72,7 +82,8 @@ func (p *pass) patched(e *fact.PatchRequest) error {
 		return nil
 	}
 	pruned := p.status.Chosen != "" && e.After.Status.Chosen == ""
-	p.status, p.stored, p.version, p.saved = e.After.Status.DeepCopy(), &e.After.Status, e.After.ResourceVersion, p.Now.Time
+	p.status, p.stored, p.version = e.After.Status.DeepCopy(), &e.After.Status, e.After.ResourceVersion
+	p.reportAt = later(p.paced, p.Now.Time.Add(reportGap))
 	if pruned {
 		p.chosen.unstorable = true
 		p.warn(unstorable)
