@@ -21,7 +21,7 @@ VERSION ?= $(shell git describe --tags --always --dirty)
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 DIST ?= dist
 
-.PHONY: help demo test race soak mutants bench lint vet dist release-test baseline generate check-generated need-go need-cluster need-moto
+.PHONY: help demo test race soak soak-shell mutants bench lint vet dist release-test baseline generate check-generated need-go need-cluster need-moto
 
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' $(firstword $(MAKEFILE_LIST)) | expand -t 18
@@ -36,7 +36,10 @@ test: need-go need-cluster need-moto ## Run every test
 race: need-go need-cluster need-moto ## Run every test under the race detector
 	go test -race -count 1 -timeout 60m ./...
 
-soak: need-go ## Run 10,000 new histories of faults; takes HISTORIES and SEED
+soak: need-go ## Run 100,000 new histories of faults against the core; takes HISTORIES and SEED
+	CYCLEKIT_HISTORIES=$(or $(HISTORIES),100000) CYCLEKIT_SEED=$(or $(SEED),$$(date +%s)00000) go test -v -count 1 -timeout 0 -run TestHistories ./cyclekit/internal/sim
+
+soak-shell: need-go ## Run 10,000 new histories against the whole controller; takes HISTORIES and SEED
 	CYCLEKIT_HISTORIES=$(or $(HISTORIES),10000) CYCLEKIT_SEED=$(or $(SEED),$$(date +%s)0000) go test -count 1 -timeout 0 -run TestHistories ./internal/faults
 
 mutants: need-go ## Take out one safeguard at a time, and see the fault tests fail

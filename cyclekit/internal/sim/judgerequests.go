@@ -1,0 +1,166 @@
+package sim
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	v1 "github.com/cyclekit/kit/cyclekit/api/v1"
+	"github.com/cyclekit/kit/cyclekit/internal/marks"
+)
+
+// requestRecord is what the judge remembers of a request, even one that has been deleted.
+type requestRecord struct {
+	name     string
+	settings Settings
+	repair   bool
+	// open is set until it ends or goes, and hasChosen once it has stored its choice.
+	open, started, hasChosen, halted bool
+	made, cancelled                  instant
+	ending                           Ending
+
+	chosen []*machine
+	// leftovers are the old machines of journals that have given up.
+	leftovers []*machine
+	canaries  map[string]*journalRecord
+}
+
+func (r *requestRecord) choose(j *judge, m *machine) {
+	if slices.Contains(r.chosen, m) {
+		return
+	}
+	r.chosen, m.record.chosenForRepair = append(r.chosen, m), m.record.chosenForRepair || r.repair
+	if m.incarnation > 1 && m.record.launched >= j.now-j.setup.Lag-readAge {
+		j.excuse("a member is rebuilt just before it is chosen", ReadsLag, m, TrueEnding)
+	}
+}
+
+func (j *judge) requestChanged(was, now *v1.CycleNodeRequest, deleted bool) {
+	if was == nil {
+		was = &v1.CycleNodeRequest{}
+		r := &requestRecord{
+			name: now.Name, settings: j.template, repair: now.Spec.Purpose == v1.PurposeRepair,
+			made: j.now, cancelled: forever, canaries: map[string]*journalRecord{},
+		}
+		j.requests[string(now.UID)], j.made = r, append(j.made, r)
+		if now.Labels[v1.LabelNodeGroup] != "" {
+			j.generated(r, now)
+		}
+	}
+	r, status := j.requests[string(now.UID)], &now.Status
+	r.open, r.started, r.ending = !deleted && !status.Phase.Ended(), status.StartedAt != nil, Ending{status.Phase, status.Reason}
+	if now.Spec.Cancel || now.DeletionTimestamp != nil {
+		r.cancelled = min(r.cancelled, j.now)
+	}
+	r.halted = status.Reason != "" || r.cancelled != forever
+	if status.Phase != was.Status.Phase {
+		j.note("request %s is %s", r.name, r.ending)
+	}
+	if status.ChosenAt != nil && !r.hasChosen {
+		j.chose(r, now)
+	}
+	for _, name := range status.PassedCanaries[min(len(was.Status.PassedCanaries), len(status.PassedCanaries)):] {
+		if canary := r.canaries[name]; canary != nil && canary.cordoned.seen(j) < soak {
+			j.violate(Deadlines, canary.old, "canary %s passed after %s", name, canary.cordoned.seen(j))
+		}
+	}
+	if status.Phase.Ended() && !was.Status.Phase.Ended() {
+		j.ended(r, now)
+	}
+}
+
+// generated checks a request that the NodeGroup has made.
+func (j *judge) generated(r *requestRecord, request *v1.CycleNodeRequest) {
+	for _, name := range request.Spec.NodeNames {
+		sick := func(m *machine) bool {
+			return m.nodeName == name && m.record.firstUnready <= j.now-unhealthyFor+time.Second
+		}
+		if !slices.ContainsFunc(j.group.all, sick) {
+			j.violate(Deadlines, nil, "request %s repairs node %s, which has not been unhealthy for %s", r.name, name, unhealthyFor)
+		}
+	}
+}
+
+func (j *judge) chose(r *requestRecord, request *v1.CycleNodeRequest) {
+	r.hasChosen = true
+	for _, other := range j.made {
+		if other != r && other.open && other.hasChosen && other.repair == r.repair {
+			j.violate(OneOwner, nil, "requests %s and %s both work on the group", other.name, r.name)
+		}
+	}
+	// A request for every node has chosen those that were there all along, whatever it has labelled.
+	for _, m := range j.group.members {
+		if spec := &request.Spec; spec.NodeNames == nil && !spec.OnlyOutdated && m.alive() && m.record.joined < r.made-maxLag && m.record.reopened == longAgo && j.nodeOf(m) != nil {
+			r.choose(j, m)
+		}
+	}
+}
+
+func (j *judge) ended(r *requestRecord, request *v1.CycleNodeRequest) {
+	status := &request.Status
+	if status.Phase == v1.PhaseFailed && status.Message == "" {
+		j.violate(TrueEnding, nil, "request %s has failed with no message", r.name)
+	}
+	for _, m := range r.chosen {
+		if status.Phase == v1.PhaseSuccessful && !m.gone {
+			j.violate(TrueEnding, m, "request %s is Successful, but %s is still there", r.name, m.name)
+		}
+	}
+	for _, m := range r.leftovers {
+		names := func(leftover v1.Message) bool {
+			return slices.Contains(strings.FieldsFunc(string(leftover), func(c rune) bool { return c == ' ' || c == ':' }), m.id)
+		}
+		if status.Reason != v1.ReasonCleanupIncomplete || !slices.ContainsFunc(status.Leftovers, names) {
+			j.violate(TrueEnding, nil, "request %s does not say that it has left %s", r.name, m.name)
+		}
+	}
+	// A request that cannot even read its group in time is refused, which has changed nothing.
+	refused := status.Reason == v1.ReasonCloudRefused && !r.hasChosen && max(j.until[CloudOutage], j.until[Throttle]) >= r.made+scaleUpTimeout
+	if !j.harmed && !refused && status.Phase != v1.PhaseSuccessful {
+		j.violate(Outcome, nil, "nothing stood in its way, but request %s is %s: %s", r.name, r.ending, status.Message)
+	}
+	j.harmed = j.harmed || refused
+}
+
+func (j *judge) requestTidied(request *v1.CycleNodeRequest) {
+	if !request.Status.Phase.Ended() || len(request.Status.Leftovers) > 0 {
+		j.violate(TrueEnding, nil, "request %s was deleted while it is the record of some machines", request.Name)
+	}
+}
+
+// atEnd checks a world that has come to rest.
+func (j *judge) atEnd() {
+	for _, r := range j.made {
+		if j.Endings = append(j.Endings, r.ending); r.open {
+			j.violate(Ends, nil, "request %s is %s, and nothing will wake it", r.name, r.ending)
+		}
+	}
+	for journal := range j.api.journals.All {
+		j.violate(NoResidue, nil, "the journal of %s is left", journal.Spec.Node.Name)
+	}
+	for request := range j.api.requests.All {
+		if len(request.Finalizers) > 0 {
+			j.violate(NoResidue, nil, "request %s keeps its finalizer", request.Name)
+		}
+	}
+	if extra := j.group.places() - j.group.expected; extra < 0 || !j.excuseExtra(extra) {
+		j.violate(Size, nil, "the group has %d machines, and would have had %d", j.group.places(), j.group.expected)
+	}
+	for n := range j.api.nodes.All {
+		switch m := j.behind(n.Name); {
+		case m == nil:
+		case m.gone && m.record.ended && j.group.member(m.id) == nil:
+			j.violate(NoResidue, m, "node %s has outlived its machine", n.Name)
+		case !m.gone && (marks.Any(n) || n.Spec.Unschedulable || len(n.Annotations) > 0 || len(n.Labels) > 1):
+			j.violate(NoResidue, m, "node %s keeps a mark: %v %v %+v", n.Name, n.Labels, n.Annotations, n.Spec)
+		}
+	}
+	for _, m := range j.group.members {
+		if !j.harmed && j.api.nodeGroups.Len() > 0 && j.describe(m).Drift != "" {
+			j.violate(Outcome, m, "nothing stood in the NodeGroup's way, but %s is outdated", m.name)
+		}
+	}
+	if want := j.history.Expect; want.Phase != "" && (len(j.Endings) == 0 || j.Endings[0].Phase != want.Phase || want.Reason != "" && j.Endings[0].Reason != want.Reason) {
+		j.violate(Outcome, nil, "the first request should have ended %s: %v", want, j.Endings)
+	}
+}

@@ -1,0 +1,211 @@
+package sim
+
+import (
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/cyclekit/kit/cyclekit/internal/core/fact"
+)
+
+const startTime, stopTime, gracePeriod, detachTime = 4 * time.Second, 2 * time.Second, 30 * time.Second, 3 * time.Second
+
+// workload is an owner of pods, with its budget.
+type workload struct {
+	fact.Workload
+	replicas int
+	owner    []metav1.OwnerReference
+	// version and ready are its status.
+	version string
+	ready   int
+	// rose is when ready last did.
+	rose instant
+}
+
+type pod struct {
+	name, node string
+	owner      *workload
+	ready      bool
+	// busy is set while its kubelet starts or stops it.
+	busy bool
+	// deleted is when it was, or nil.
+	deleted *instant
+	object  *corev1.Pod
+}
+
+func (p *pod) movable() bool { return p.owner.Kind != "DaemonSet" }
+
+func (w *world) addWorkloads() {
+	for _, key := range []fact.Workload{{Kind: "ReplicaSet", Name: "web"}, {Kind: "StatefulSet", Name: "db"}, {Kind: "DaemonSet", Name: "agent"}} {
+		key.Namespace = "default"
+		owner := metav1.OwnerReference{APIVersion: "apps/v1", Kind: key.Kind, Name: key.Name, Controller: new(true)}
+		w.workloads = append(w.workloads, &workload{Workload: key, owner: []metav1.OwnerReference{owner}})
+	}
+}
+
+func (w *world) startWorkloads() {
+	w.workloads[0].replicas, w.workloads[1].replicas = w.setup.Replicas, w.setup.Stateful
+	w.tendPods()
+}
+
+func (w *world) podsOn(node string) (pods []*pod) {
+	for _, p := range w.pods {
+		if p.node == node {
+			pods = append(pods, p)
+		}
+	}
+	return pods
+}
+
+func (w *world) countPods(match func(*pod) bool) (n int) {
+	for _, p := range w.pods {
+		if match(p) {
+			n++
+		}
+	}
+	return n
+}
+
+// tendPods is the workloads' controllers, the scheduler and the kubelets.
+func (w *world) tendPods() {
+	for _, o := range w.workloads {
+		// A StatefulSet waits until the pod of that name has gone.
+		for w.countPods(func(p *pod) bool { return p.owner == o && (p.deleted == nil || o.Kind == "StatefulSet") }) < o.replicas {
+			w.addPod(o, w.pickNode())
+		}
+	}
+	if agent := w.workloads[2]; w.setup.Agent {
+		for n := range w.api.nodes.All {
+			if w.countPods(func(p *pod) bool { return p.owner == agent && p.node == n.Name }) == 0 {
+				w.addPod(agent, n.Name)
+			}
+		}
+	}
+	for _, p := range w.pods {
+		switch starts := !p.ready && !w.crashes(p); {
+		case p.ready && (w.crashes(p) || !fact.Ready(w.api.nodes.Get(p.node))):
+			p.ready = false
+			w.podChanged(p)
+		case p.busy || p.deleted == nil && !starts || !w.runsPods(p.node):
+		case p.deleted != nil:
+			w.work(p, stopTime, func() { w.removePod(p) })
+		default:
+			w.work(p, startTime, func() { p.ready = p.deleted == nil; w.podChanged(p) })
+		}
+	}
+}
+
+// work has a pod's kubelet do something that takes time, if it still runs by then.
+func (w *world) work(p *pod, takes time.Duration, done func()) {
+	p.busy = true
+	w.after(w.about(takes), func() {
+		if p.busy = false; w.runsPods(p.node) && slices.Contains(w.pods, p) {
+			done()
+		}
+		w.tendPods()
+	})
+}
+
+func (w *world) crashes(p *pod) bool {
+	m := w.behind(p.node)
+	return m != nil && p.movable() && (w.flaw(m) == CrashesPods || w.during(PodsCrash) && m.record.launched > 0)
+}
+
+// pickNode prefers a Node with no taint, and then one with few pods.
+func (w *world) pickNode() string {
+	best, least := outsider, 1<<30
+	for n := range w.api.nodes.All {
+		if n.Name == outsider || !fact.Serving(n) {
+			continue
+		}
+		if load := 1000*len(n.Spec.Taints) + w.countPods(func(p *pod) bool { return p.node == n.Name }); load < least {
+			best, least = n.Name, load
+		}
+	}
+	return best
+}
+
+func (w *world) addPod(o *workload, node string) {
+	p := &pod{name: w.uid(o.Name), owner: o, node: node}
+	w.pods = append(w.pods, p)
+	w.podChanged(p)
+}
+
+func (w *world) deletePod(p *pod) {
+	if p.deleted == nil {
+		p.deleted, p.ready = new(w.now), false
+		w.podChanged(p)
+	}
+}
+
+func (w *world) deletePodsOn(node string) {
+	for _, p := range w.podsOn(node) {
+		if p.movable() {
+			w.deletePod(p)
+		}
+	}
+	w.tendPods()
+}
+
+func (w *world) removePod(p *pod) {
+	w.pods = slices.DeleteFunc(w.pods, func(other *pod) bool { return other == p })
+	if m := w.behind(p.node); m != nil && p.owner.Kind == "StatefulSet" {
+		m.record.detached = max(w.now+w.about(detachTime), w.until[StuckVolume])
+		w.after(m.record.detached-w.now, func() {
+			w.broadcast(podWatch, "", func(c *process) { c.core.VolumeDetached(p.node) })
+		})
+	}
+	w.podChanged(p)
+}
+
+// collectPods removes those whose Node has gone.
+func (w *world) collectPods(node string) {
+	if w.api.nodes.Get(node) == nil {
+		for _, p := range w.podsOn(node) {
+			p.ready = false
+			w.removePod(p)
+		}
+		w.tendPods()
+	}
+}
+
+func (w *world) podChanged(p *pod) {
+	p.object = &corev1.Pod{ObjectMeta: metav1.ObjectMeta{
+		Namespace: p.owner.Namespace, Name: p.name, UID: types.UID(p.name), ResourceVersion: w.nextVersion(), OwnerReferences: p.owner.owner,
+	}}
+	if p.ready {
+		p.object.Status.Conditions = []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionTrue}}
+	}
+	if p.deleted != nil {
+		p.object.DeletionTimestamp = &metav1.Time{Time: epoch.Add(*p.deleted + gracePeriod)}
+	}
+	objects := w.podObjects(p.node)
+	w.broadcast(podWatch, p.node, func(c *process) { c.sawPods(p.node, objects) })
+
+	o := p.owner
+	if ready := w.countPods(func(p *pod) bool { return p.owner == o && p.ready }); ready != o.ready {
+		eased := ready > o.ready && w.setup.Budget > 0
+		if ready > o.ready {
+			o.rose = w.now
+		}
+		o.ready, o.version = ready, w.nextVersion()
+		w.judge.workloadChanged(o)
+		w.broadcast(podWatch, "", func(c *process) { c.sawWorkload(o.Workload, eased) })
+	}
+}
+
+func (w *world) podObjects(node string) (objects []*corev1.Pod) {
+	for _, p := range w.podsOn(node) {
+		objects = append(objects, p.object)
+	}
+	return objects
+}
+
+// allowsEviction is the budget's answer.
+func (w *world) allowsEviction(p *pod) bool {
+	spare := p.owner.ready - (p.owner.replicas - w.setup.Budget)
+	return !w.during(BudgetRefuses) && (w.setup.Budget == 0 || spare > 0 || spare == 0 && !p.ready)
+}
