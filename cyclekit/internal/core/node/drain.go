@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	v1 "github.com/cyclekit/kit/cyclekit/api/v1"
 	"github.com/cyclekit/kit/cyclekit/drain"
 	"github.com/cyclekit/kit/cyclekit/internal/core/fact"
 	"github.com/cyclekit/kit/cyclekit/internal/marks"
@@ -25,10 +26,9 @@ type drainState struct {
 	// refused is set if a budget refused the last eviction, and evicting while one is tried.
 	refused, evicting bool
 	// moved has the version of each pod when it was evicted.
-	moved   map[types.UID]string
-	movedAt time.Time
-	// versions are the owners' when their baselines were read.
-	versions map[fact.Workload]string
+	moved     map[types.UID]string
+	movedAt   time.Time
+	baselines map[fact.Workload]baselineRead
 	// confirmed is set once this process has seen the node empty, live.
 	confirmed bool
 }
@@ -119,7 +119,8 @@ func (p *pass) empty(old *corev1.Node, pods []corev1.Pod) error {
 	if err := p.noteWorkloads(pods); err != nil {
 		return err
 	}
-	if len(p.Status.Workloads) > len(p.store.stored.Status.Workloads) {
+	sameBaseline := func(a, b v1.MovedWorkload) bool { return a.Baseline == b.Baseline }
+	if !p.store.removed && !slices.EqualFunc(p.Status.Workloads, p.store.stored.Status.Workloads, sameBaseline) {
 		return p.save() // a baseline cannot be read again once a pod has gone
 	}
 	e, err := p.evict(p.Spec.Node.Name, e)

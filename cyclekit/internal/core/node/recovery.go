@@ -35,7 +35,7 @@ func (p *pass) whole(again bool, among func(*v1.MovedWorkload) bool) error {
 			return err
 		}
 		need, age := needed(moved, w.Replicas, p.sharedWorkloads(key)), w.At.Sub(lastEviction(moved))
-		unchanged := age < statusLag && w.Version == p.drain.versions[key]
+		unchanged := age < statusLag && w.Version == p.drain.baselines[key].version
 		if w.Ready >= need && !unchanged {
 			moved.Recovered = true
 			continue

@@ -49,7 +49,13 @@ func findWorkload(j *v1.CycleNodeStatus, key fact.Workload) *v1.MovedWorkload {
 func (p *pass) noteWorkloads(pods []corev1.Pod) error {
 	for i := range pods {
 		key, counts := ownerOf(&pods[i])
-		if !counts || !drain.Movable(&pods[i]) || pods[i].DeletionTimestamp != nil || findWorkload(p.CycleNodeStatus, key) != nil {
+		if !counts || !drain.Movable(&pods[i]) || pods[i].DeletionTimestamp != nil {
+			continue
+		}
+		if noted := findWorkload(p.CycleNodeStatus, key); noted != nil {
+			if err := p.raiseBaseline(noted); err != nil {
+				return err
+			}
 			continue
 		}
 		owner, err := p.readWorkload(key)
@@ -80,10 +86,40 @@ func (p *pass) noteWorkload(w *fact.ReadWorkload) {
 		baseline = max(baseline, shared.Baseline)
 	}
 	p.Status.Workloads = append(p.Status.Workloads, v1.MovedWorkload{Kind: key.Kind, Namespace: key.Namespace, Name: key.Name, Baseline: baseline})
-	if p.drain.versions == nil {
-		p.drain.versions = map[fact.Workload]string{}
+	p.noteBaseline(w, baseline)
+}
+
+// baselineRead is what an owner was like when its baseline was read.
+type baselineRead struct {
+	version string
+	// full is set if the baseline cannot rise.
+	full bool
+}
+
+func (p *pass) noteBaseline(w *fact.ReadWorkload, baseline int32) {
+	if p.drain.baselines == nil {
+		p.drain.baselines = map[fact.Workload]baselineRead{}
 	}
-	p.drain.versions[key] = w.Version
+	p.drain.baselines[w.Workload] = baselineRead{w.Version, baseline >= w.Replicas}
+}
+
+// raiseBaseline follows a workload that lacked pods, up to the first eviction. Otherwise:
+//
+//  1. The baseline is read while one of three pods is not Ready.
+//  2. The budget holds the drain until it is, and then lets another go.
+//  3. That one crashes on the new node, and two Ready pods pass for a recovery.
+func (p *pass) raiseBaseline(noted *v1.MovedWorkload) error {
+	key := keyOf(noted)
+	if len(noted.Evictions) > 0 || p.drain.baselines[key].full {
+		return nil
+	}
+	w, err := p.readWorkload(key)
+	if err != nil {
+		return err
+	}
+	noted.Baseline = max(noted.Baseline, w.Ready)
+	p.noteBaseline(w, noted.Baseline)
+	return nil
 }
 
 // sharedWorkloads returns the other journals' entries for one owner.
