@@ -90,10 +90,10 @@ func (p *pass) oldIsDown() bool {
 		p.orders.Repair && p.Clocks.Elapsed(clockRepair) >= p.orders.RepairDrain
 }
 
-// mayEnd reports whether the old machine may be ended as things stand. Behind a node that
+// mayEnd reports whether a node's machine may be ended as things stand. Behind a node that
 // is cut off, a whole zone's pods may be running well.
-func (p *pass) mayEnd(old *corev1.Node) bool {
-	return !fact.CutOff(old) || p.orders.Repair || p.orders.Spec.CycleSettings.ForceAfterTimeout
+func (p *pass) mayEnd(node *corev1.Node) bool {
+	return !fact.CutOff(node) || p.orders.Repair || p.orders.Spec.CycleSettings.ForceAfterTimeout
 }
 
 // watchBoth follows up on a change to either Node, between the cordon and the termination.

@@ -153,7 +153,7 @@ func (p *pass) drainSurplus() error {
 		return err
 	}
 	e := &fact.Evict{Pods: pods, Settings: p.orders.Settings, Gentle: true}
-	if !fact.Ready(node) {
+	if !fact.Ready(node) && p.mayEnd(node) {
 		e.StuckAfter = &p.orders.RepairDrain
 	}
 	e, err = p.evict(node.Name, e)
