@@ -214,6 +214,11 @@ func (p *pass) lookAgain() error {
 			return holdFor("the watch of Nodes to show new node %s", node.Name)
 		}
 	}
+	if p.Status.Step == v1.StepDraining {
+		if err := p.checkPodWatch(); err != nil {
+			return err
+		}
+	}
 	p.pass.live = true
 	return nil
 }

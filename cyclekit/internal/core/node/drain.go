@@ -90,6 +90,21 @@ func (p *pass) pods(node string, live bool) ([]corev1.Pod, error) {
 	return e.Pods, err
 }
 
+// checkPodWatch gives a drain its time again if the watch has hidden a pod from it.
+func (p *pass) checkPodWatch() error {
+	watched, err := p.pods(p.Spec.Node.Name, false)
+	if err != nil {
+		return err
+	}
+	live, err := p.pods(p.Spec.Node.Name, true)
+	for i := range live {
+		if drain.Movable(&live[i]) && !slices.ContainsFunc(watched, func(pod corev1.Pod) bool { return pod.UID == live[i].UID }) {
+			p.Clocks.Reset(string(v1.StepDraining), clockForce)
+		}
+	}
+	return err
+}
+
 // empty moves the old node's pods, and waits while any is in the way. A Node that has been
 // deleted is nil.
 func (p *pass) empty(old *corev1.Node, pods []corev1.Pod) error {

@@ -136,7 +136,8 @@ func (p *pass) healthChecks(node *corev1.Node, soaking bool) (waiting error) {
 		case errors.Is(err, fact.ErrNoAnswer) && soaking:
 			waiting = errUnanswered
 		case errors.Is(err, fact.ErrNoAnswer):
-			waiting = waitFor("health check %d on new node %s: %v", i+1, node.Name, err)
+			// A last look may be the first to get this far, if a broken watch hid the agents.
+			waiting = wait{reason: fmt.Sprintf("waiting for health check %d on new node %s: %v", i+1, node.Name, err), hold: p.pass.live}
 		case failing == nil || settings.WaitPeriod(&all[i]) < settings.WaitPeriod(&all[soonest]):
 			failing, soonest = err, i
 		}
