@@ -41,7 +41,7 @@ var mishaps = map[string]mishap{
 	"crash in a call":       {true, befall(cloudWrite, fate{fault: cloudsim.LoseReply, crash: true})},
 	"crash in a slow call":  {true, befall(cloudWrite, fate{fault: cloudsim.LoseReply, crash: true, delay: 8 * time.Second})},
 	"crash in a late write": {true, befall(kubeWrite, fate{crash: true, delay: 3 * time.Second})},
-	"crash for hours":       {false, func(s *simulation, _ event) { s.crash(); time.Sleep(3 * time.Hour) }},
+	"crash for hours":       {true, func(s *simulation, _ event) { s.crash(); time.Sleep(3 * time.Hour) }},
 	"leader is cut off":     {true, cutOff},
 	"leader is deposed":     {true, func(s *simulation, _ event) { s.start() }},
 	"leader is deposed in a slow call": {true, func(s *simulation, e event) {
@@ -51,7 +51,7 @@ var mishaps = map[string]mishap{
 	}},
 
 	"cloud denies":        {false, outage(true, cloudsim.Deny)},
-	"machine dies":        {false, onMachine(func(s *simulation, _ event, m cloudsim.Machine) { s.Cloud.Kill(m.ID) })},
+	"machine dies":        {false, onMachine(kill)},
 	"kubelet stops":       {false, onMachine(stopKubelet)},
 	"machines never join": {false, badImage(sandbox.ImageBehavior{NeverJoins: true})},
 	"pods crash":          {false, badImage(sandbox.ImageBehavior{PodsCrash: true})},
@@ -113,6 +113,11 @@ func onMachine(strike func(*simulation, event, cloudsim.Machine)) func(*simulati
 	}
 }
 
+func kill(s *simulation, _ event, m cloudsim.Machine) {
+	s.killed = append(s.killed, moment{m.NodeName, time.Now()})
+	s.Cloud.Kill(m.ID)
+}
+
 func stopKubelet(s *simulation, e event, m cloudsim.Machine) {
 	// Either call fails if the machine has no Node just then, which is as good.
 	if s.Box.StopKubelet(s.Ctx, m.NodeName) == nil {
@@ -148,7 +153,7 @@ func shrink(s *simulation, _ event, m cloudsim.Machine) {
 	}
 	// A surge can also begin for it while reads, which are up to 11 s apart, still show it.
 	removed := time.Now()
-	s.after(s.timing.ReadLag+11*time.Second, func() {
+	s.after(s.timing.ReadLag+readGap, func() {
 		if surging || s.surges() && slices.ContainsFunc(s.Cloud.Calls(), func(c cloudsim.Call) bool { return launches(c) && !c.At.Before(removed) }) {
 			s.surgesUndone++
 		}

@@ -178,7 +178,7 @@ func TestARepairLeavesAnUnclaimedReplacementToItsRollout(t *testing.T) {
 	perform(t, rig.Config{Nodes: 1}, func(s *stage) {
 		s.start()
 		s.pass(5 * time.Second)
-		// The flight cannot save its claim, nor read its journal back, for a while.
+		// The node cannot save its claim, nor read its journal back, for a while.
 		end := time.Now().Add(time.Minute)
 		s.intercept(func(c call) fate {
 			if (c.name == "PUT cyclenodestatuses" || c.name == "GET cyclenodestatuses") && time.Now().Before(end) {
@@ -315,7 +315,7 @@ func TestARepairLeavesARefillToItsRollout(t *testing.T) {
 }
 
 func TestALateClaimLeavesAMachineForALaterSurge(t *testing.T) {
-	// After the restart, either flight may be the first to claim.
+	// After the restart, either node may be the first to claim.
 	for range 8 {
 		perform(t, rig.Config{Cloud: rig.AWSStandby, Nodes: 2}, func(s *stage) {
 			s.intercept(func(c call) fate {

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -22,6 +23,8 @@ import (
 // goroutines run, so a replay may need -count.
 func TestHistories(t *testing.T) {
 	first, count := fromEnv(t, "CYCLEKIT_SEED", 1), fromEnv(t, "CYCLEKIT_HISTORIES", 300)
+	var excused atomic.Int64
+	t.Cleanup(func() { t.Logf("%d of %d histories took an excuse", excused.Load(), count) })
 	for seed := first; seed < first+count; seed++ {
 		t.Run(strconv.Itoa(seed), func(t *testing.T) {
 			t.Parallel()
@@ -30,7 +33,9 @@ func TestHistories(t *testing.T) {
 					t.Logf("replay with: CYCLEKIT_SEED=%d CYCLEKIT_HISTORIES=1 go test ./internal/faults -run TestHistories -count 20", seed)
 				}
 			})
-			simulate(t, histories().Example(seed))
+			if simulate(t, histories().Example(seed)) {
+				excused.Add(1)
+			}
 		})
 	}
 }
@@ -61,15 +66,18 @@ type simulation struct {
 	surgesUndone int
 	// resizes are when the autoscaler acted.
 	resizes []time.Time
+	// killed are the machines that died by themselves.
+	killed  []moment
+	excuses []excuse
 
 	// The stage's lock guards these.
 	curses        []func(call) (fate, bool)
 	writes, await int
 	overwrites    []overwrite
 
-	diaryMu sync.Mutex
-	diary   []string
-	boots   []boot
+	diaryMu       sync.Mutex
+	diary         []string
+	boots, deaths []moment
 }
 
 // overwrite is a call that sets one of an AWS group's numbers outright.
@@ -78,7 +86,8 @@ type overwrite struct {
 	sent, landed time.Time
 }
 
-type boot struct {
+// moment is when something befell the machine of a node.
+type moment struct {
 	node string
 	at   time.Time
 }
@@ -88,7 +97,8 @@ type appointment struct {
 	do func()
 }
 
-func simulate(t *testing.T, h history) {
+// simulate reports whether the history took an excuse.
+func simulate(t *testing.T, h history) (excused bool) {
 	t.Helper()
 	cfg := rig.Config{Cloud: h.On, Nodes: h.nodes, Zones: h.zones, Timing: h.timing}
 	cfg.Sandbox = []sandbox.Option{sandbox.WithPodTiming(h.podStart, time.Second)}
@@ -130,7 +140,9 @@ func simulate(t *testing.T, h history) {
 			s.live(time.Until(s.due[0].at))
 		}
 		s.judge(s.finish())
+		excused = slices.ContainsFunc(s.excuses, func(e excuse) bool { return e.taken })
 	})
+	return excused
 }
 
 func (s *simulation) spec(spec *v1.CycleNodeRequestSpec) {
@@ -156,17 +168,22 @@ func (s *simulation) note(format string, args ...any) {
 
 func (s *simulation) noteMachine(m cloudsim.Machine) {
 	s.note("  machine %s is %s, parked %t", m.NodeName, m.Phase, m.Parked)
-	if m.Phase == cloudsim.Booting {
-		s.diaryMu.Lock()
-		defer s.diaryMu.Unlock()
-		s.boots = append(s.boots, boot{m.NodeName, time.Now()})
+	s.diaryMu.Lock()
+	defer s.diaryMu.Unlock()
+	switch m.Phase {
+	case cloudsim.Booting:
+		s.boots = append(s.boots, moment{m.NodeName, time.Now()})
+	case cloudsim.Terminating:
+		s.deaths = append(s.deaths, moment{m.NodeName, time.Now()})
+	default:
 	}
 }
 
-func (s *simulation) booted(match func(boot) bool) bool {
+// between returns those of s.boots or s.deaths that came from one time to another.
+func (s *simulation) between(all *[]moment, from, to time.Time) []moment {
 	s.diaryMu.Lock()
 	defer s.diaryMu.Unlock()
-	return slices.ContainsFunc(s.boots, match)
+	return slices.DeleteFunc(slices.Clone(*all), func(m moment) bool { return m.at.Before(from) || m.at.After(to) })
 }
 
 func (s *simulation) curse(c func(call) (fate, bool)) {

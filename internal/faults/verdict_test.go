@@ -1,11 +1,9 @@
 package faults
 
 import (
-	"fmt"
 	"regexp"
 	"slices"
 	"strings"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -16,8 +14,7 @@ import (
 	"github.com/cyclekit/kit/providers/aws/awssim"
 )
 
-// judge checks a history that has ended. Whatever it lets pass is a limit that the
-// manual has to state.
+// judge checks a history that has ended. Whatever it lets pass takes an excuse.
 func (s *simulation) judge(requests []v1.CycleNodeRequest) {
 	harmless := !slices.ContainsFunc(s.events, func(e event) bool { return !mishaps[e.kind].harmless })
 	requests = append(requests, s.deleted(requests)...)
@@ -37,11 +34,15 @@ func (s *simulation) judge(requests []v1.CycleNodeRequest) {
 		_, maxSize := aws.Limits(s.Group)
 		s.Expect(maxSize == s.maxSize, "MaxSize is %d, and was %d", maxSize, s.maxSize)
 	}
-	s.checkNodes(slices.DeleteFunc(s.Nodes(), s.mayBeUnseen))
+	s.checkLeftovers(requests)
+	s.issueExcuses(requests)
+	s.checkNodes(slices.DeleteFunc(s.Nodes(), func(n corev1.Node) bool {
+		return s.isStale(n) && s.excused(sandbox.Violation{Invariant: sandbox.NoResidue, Message: "node " + n.Name + " has outlived its machine"})
+	}))
 	report, err := s.Box.Report(s.Ctx)
 	s.Must(err)
 	for _, v := range report.Violations {
-		s.Expect(s.excused(v) || s.rebuiltUnseen(v, requests), "%s: %s", v.Invariant, v.Message)
+		s.Expect(s.excused(v), "%s: %s", v.Invariant, v.Message)
 	}
 }
 
@@ -65,6 +66,18 @@ func (s *simulation) outgrown(r v1.CycleNodeRequest) bool {
 		r.Status.Reason == v1.ReasonCloudRefused && strings.Contains(string(r.Status.Message), "at its MaxSize")
 }
 
+// checkLeftovers stands in for the sandbox, which does not check the size of a group that has
+// leftovers. Each accounts for one machine.
+func (s *simulation) checkLeftovers(requests []v1.CycleNodeRequest) {
+	named := 0
+	for _, r := range requests {
+		named += len(r.Status.Leftovers)
+	}
+	actual, undisturbed := s.Cloud.Size(s.Group)
+	s.Expect(named == 0 || len(s.races()) > 0 || undisturbed <= actual && actual <= undisturbed+named+s.surgesUndone,
+		"the group has size %d, and would have had %d; only %d leftovers are named", actual, undisturbed, named)
+}
+
 func incomplete(r v1.CycleNodeRequest) bool { return r.Status.Reason == v1.ReasonCleanupIncomplete }
 
 // mayKeepBoth allows the design's one exception to leaving no residue: a replacement
@@ -81,54 +94,6 @@ func (s *simulation) mayBeUnclear(status v1.CycleNodeRequestStatus) bool {
 		!slices.ContainsFunc(status.Leftovers, func(m v1.Message) bool { return !strings.Contains(string(m), "cannot tell which instance") })
 }
 
-// mayBeUnseen allows for a Node that the controller never knew of. The fake cloud gives
-// a rebuilt machine another, and a slow call can end that machine before any read shows it.
-func (s *simulation) mayBeUnseen(node corev1.Node) bool {
-	return s.On == rig.Fake && s.had("machine dies") && s.had("crash in a slow call", "leader is deposed in a slow call") && !node.Spec.Unschedulable
-}
-
 func (s *simulation) had(kinds ...string) bool {
 	return slices.ContainsFunc(s.events, func(e event) bool { return slices.Contains(kinds, e.kind) })
-}
-
-// raced reports whether the autoscaler acted, or the group filled a place that was being
-// withdrawn, between what a read showed and a write that rested on it. AWS has no compare-and-set.
-func (s *simulation) raced() bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return slices.ContainsFunc(s.overwrites, func(w overwrite) bool {
-		unseen := func(at time.Time) bool { return !at.Before(w.sent.Add(-s.timing.ReadLag)) && !at.After(w.landed) }
-		return slices.ContainsFunc(s.resizes, unseen) || w.name == "SetDesiredCapacity" && s.booted(func(b boot) bool { return unseen(b.at) })
-	})
-}
-
-// rebuiltUnseen reports whether v is about a machine that the group rebuilt so shortly
-// before a request chose it that reads, which are up to 11 s apart, still showed the last one.
-func (s *simulation) rebuiltUnseen(v sandbox.Violation, requests []v1.CycleNodeRequest) bool {
-	return v.Invariant == sandbox.TrueEnding && s.had("machine dies") && slices.ContainsFunc(requests, func(r v1.CycleNodeRequest) bool {
-		return r.Status.ChosenAt != nil && s.booted(func(b boot) bool {
-			age := r.Status.ChosenAt.Sub(b.at)
-			return 0 <= age && age <= s.timing.ReadLag+11*time.Second &&
-				strings.HasPrefix(v.Message, fmt.Sprintf("request %s is Successful, but the machine of its node %s is", r.Name, b.node))
-		})
-	})
-}
-
-func (s *simulation) excused(v sandbox.Violation) bool {
-	if s.raced() && (v.Invariant == sandbox.Pods || v.Invariant == sandbox.Capacity || v.Invariant == sandbox.Width || strings.Contains(v.Message, "has size")) {
-		return true
-	}
-	// An autoscaler that removes either machine of a surge is taken to have undone that
-	// surge, so the group can stay one machine larger for each.
-	switch v.Invariant {
-	case sandbox.NoResidue:
-		actual, undisturbed := s.Cloud.Size(s.Group)
-		return strings.Contains(v.Message, "has size") && undisturbed < actual && actual <= undisturbed+s.surgesUndone
-	case sandbox.Width:
-		_, counts, _ := strings.Cut(v.Message, " made ")
-		var extra, limit int
-		_, err := fmt.Sscanf(counts, "%d extra machines; the limit is %d", &extra, &limit)
-		return err == nil && extra <= limit+s.surgesUndone
-	}
-	return false
 }

@@ -77,7 +77,11 @@ func isCloudSDK(path string) bool {
 func TestImportsRunDown(t *testing.T) {
 	// A package may import those of its own layer and of later ones. The first match counts.
 	layers := [][]string{
-		{"examples", "internal"}, {"cyclekit/sandbox"}, {"cyclekit"}, {"cyclekit/internal"}, {"cyclekit/drain", "cyclekit/notify"},
+		{"examples", "internal"}, {"cyclekit/sandbox"}, {"cyclekit"},
+		{"cyclekit/internal/shell", "cyclekit/internal/sim"}, {"cyclekit/internal/plan"}, {"cyclekit/internal/cluster"},
+		{"cyclekit/internal/core"}, {"cyclekit/internal/core/nodegroup"}, {"cyclekit/internal/core/request"},
+		{"cyclekit/internal/core/node"}, {"cyclekit/internal/core/fact"},
+		{"cyclekit/internal"}, {"cyclekit/drain", "cyclekit/notify"},
 		{"cyclekit/api"}, {"providers"}, {"ratelimiters", "predicates", "cyclekit/gates", "cyclekit/startup"},
 	}
 	layerOf := func(path string) (found int) {
@@ -103,6 +107,16 @@ func TestImportsRunDown(t *testing.T) {
 				t.Errorf("%s imports %s", p.short(), dep)
 			}
 		}
+	}
+}
+
+func TestNoTwoPackagesShareAName(t *testing.T) {
+	seen := map[string]string{}
+	for _, p := range list(t, "./...") {
+		if twin := seen[p.Name]; twin != "" && p.Name != "main" {
+			t.Errorf("%s and %s are both called %s", twin, p.short(), p.Name)
+		}
+		seen[p.Name] = p.short()
 	}
 }
 

@@ -170,7 +170,7 @@ const (
 type CycleNodeStatusStatus struct {
 	// Step is what is being done.
 	Step Step `json:"step"`
-	// Since is when that began.
+	// Since is when that began. No deadline is counted from it.
 	// +kubebuilder:validation:Type=string
 	// +kubebuilder:validation:Pattern=`^[0-9-]{10}T[0-9:]{8}[.][0-9]{6}Z$`
 	Since metav1.MicroTime `json:"since"`
@@ -178,8 +178,8 @@ type CycleNodeStatusStatus struct {
 	// +kubebuilder:validation:MaxItems=64
 	// +optional
 	Clocks []Clock `json:"clocks,omitempty"`
-	// Lost is how often the replacement stopped serving after the cordon, so that the
-	// node went back to waiting for one.
+	// Lost is how often the replacement was lost or stopped serving, so that the node
+	// went back to waiting for one.
 	// +kubebuilder:validation:Minimum=0
 	// +kubebuilder:validation:Maximum=2147483647
 	// +optional

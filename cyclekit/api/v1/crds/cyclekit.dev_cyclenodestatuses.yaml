@@ -264,8 +264,8 @@ spec:
                 type: string
               lost:
                 description: |-
-                  Lost is how often the replacement stopped serving after the cordon, so that the
-                  node went back to waiting for one.
+                  Lost is how often the replacement was lost or stopped serving, so that the node
+                  went back to waiting for one.
                 format: int32
                 maximum: 2147483647
                 minimum: 0
@@ -336,7 +336,8 @@ spec:
                 description: Retired is set once the old machine has been seen gone.
                 type: boolean
               since:
-                description: Since is when that began.
+                description: Since is when that began. No deadline is counted from
+                  it.
                 format: date-time
                 pattern: ^[0-9-]{10}T[0-9:]{8}[.][0-9]{6}Z$
                 type: string
