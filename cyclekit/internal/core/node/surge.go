@@ -89,7 +89,13 @@ func (p *pass) joining() error {
 			return err
 		}
 	}
-	if p.cloud.result.Next == providers.Done && p.Status.Replacement == nil {
+	if p.cloud.result.Next == providers.Done && p.cloud.result.Replacement == "" {
+		if r := p.Status.Replacement; r != nil {
+			if err := p.forget(p.cloud.read, r); err != nil {
+				return err
+			}
+		}
+		p.Status.Replacement = nil
 		return p.leave(placeGone)
 	}
 	if node := p.replacement(); node != nil && node.UID == p.Spec.Node.UID {
