@@ -36,8 +36,9 @@ test: need-go need-cluster need-moto ## Run every test
 race: need-go need-cluster need-moto ## Run every test under the race detector
 	go test -race -count 1 -timeout 60m ./...
 
-soak: need-go ## Run 100,000 new histories of faults against the core; takes HISTORIES and SEED
-	CYCLEKIT_HISTORIES=$(or $(HISTORIES),100000) CYCLEKIT_SEED=$(or $(SEED),$$(date +%s)00000) go test -v -count 1 -timeout 0 -run TestHistories ./cyclekit/internal/sim
+soak: need-go ## Run 100,000 new histories of faults against the core, and the full search; takes HISTORIES and SEED
+	CYCLEKIT_HISTORIES=$(or $(HISTORIES),100000) CYCLEKIT_SEED=$(or $(SEED),$$(date +%s)00000) CYCLEKIT_SEARCH=full \
+		go test -v -count 1 -timeout 0 -run 'TestHistories|TestEverySmallHistory' ./cyclekit/internal/sim
 
 soak-shell: need-go ## Run 10,000 new histories against the whole controller; takes HISTORIES and SEED
 	CYCLEKIT_HISTORIES=$(or $(HISTORIES),10000) CYCLEKIT_SEED=$(or $(SEED),$$(date +%s)0000) go test -count 1 -timeout 0 -run TestHistories ./internal/faults

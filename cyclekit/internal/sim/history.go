@@ -70,7 +70,7 @@ type Trigger struct {
 	After time.Duration
 }
 
-// Point is a step that a node enters, or a call that the controller sends. A call is known
+// Point is a step that a node enters, or a write that the controller sends. A write is known
 // by its effect's name, and by these.
 type Point string
 

@@ -103,7 +103,7 @@ func (m *move) mutate(verb, member string, apply func(*machine) bool) providers.
 		g.done[activity] = true
 		return true
 	}}
-	return wait("sent %q", intent)
+	return wait("waiting for reads to show %q", intent)
 }
 
 // did asks the cloud whether a call of this replacement's has taken effect.

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	v1 "github.com/cyclekit/kit/cyclekit/api/v1"
+	"github.com/cyclekit/kit/cyclekit/internal/core/node"
 )
 
 // option is a field that a script gives as name=value, or by name alone for true.
@@ -92,10 +93,19 @@ func parseTrigger(text string) (t Trigger, err error) {
 	}
 	nth, after, _ := strings.Cut(rest, "+")
 	t.Point = Point(point)
-	if t.Nth, err = strconv.Atoi(nth); err == nil {
-		t.After, err = time.ParseDuration(cmp.Or(after, "0s"))
+	if t.Nth, err = strconv.Atoi(nth); err != nil || t.Nth < 1 || !t.Point.exists() {
+		return t, fmt.Errorf("%q is never passed", text)
 	}
+	t.After, err = time.ParseDuration(cmp.Or(after, "0s"))
 	return t, err
+}
+
+func (p Point) exists() bool {
+	writes := []Point{
+		AnyWrite, Move, Send, "SaveJournal", "RemoveJournal", "DeleteJournal", "Mark", "DeleteNode", "Evict",
+		"PatchRequest", "CreateRequest", "DeleteRequest", "PatchNodeGroup",
+	}
+	return slices.Contains(writes, p) || slices.ContainsFunc(node.Table(), func(row node.Row) bool { return Point(row.To) == p })
 }
 
 func (e Event) String() string { return fmt.Sprintf("at %s %s%s", e.At, e.Kind, printOptions(&e)) }
@@ -114,8 +124,12 @@ func (h History) String() string {
 	return strings.Join(lines, "\n") + "\n"
 }
 
+// scriptEnd parts a script from whatever follows it, such as its transcript.
+const scriptEnd = "----\n"
+
 // Parse reads a script. Lines that begin with # are comments.
 func Parse(script string) (h History, err error) {
+	script, _, _ = strings.Cut(script, scriptEnd)
 	for line := range strings.Lines(script) {
 		if err := h.parseLine(strings.Fields(line)); err != nil {
 			return h, fmt.Errorf("line %q: %w", strings.TrimSpace(line), err)
@@ -146,7 +160,12 @@ func (h *History) parseLine(words []string) (err error) {
 	if e.At, err = parseTrigger(words[1]); err != nil {
 		return err
 	}
-	err = parseOptions(&e, words[3:])
+	if err := parseOptions(&e, words[3:]); err != nil {
+		return err
+	}
+	if !slices.Contains([]Flaw{"", NeverJoins, NeverReady, CrashesPods, FailsChecks}, e.Flaw) {
+		return fmt.Errorf("%q is no flaw", e.Flaw)
+	}
 	h.Events = append(h.Events, e)
-	return err
+	return nil
 }

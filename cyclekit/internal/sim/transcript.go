@@ -103,7 +103,7 @@ func (t *transcript) decided(p *process, j *job, d fact.Decision) {
 		last = append(last, waiting)
 	}
 	if pass.waiting = waiting; d.Wake > 0 && (len(last)+len(pass.effects) > 0 || t.detail == Everything) {
-		last = append(last, "wake in "+d.Wake.Round(10*time.Millisecond).String())
+		last = append(last, "wake in "+max(d.Wake.Round(10*time.Millisecond), time.Millisecond).String())
 	}
 	t.flush(pass, last...)
 }
