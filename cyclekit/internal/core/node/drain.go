@@ -121,6 +121,16 @@ func (p *pass) empty(old *corev1.Node, pods []corev1.Pod) error {
 	//  1. The node blinks, and its pods are marked unready.
 	//  2. Their budget's status still counts them, so it lets an unready pod go for free.
 	//  3. The node is back, less a pod that the budget would have kept.
+	//
+	// The watch of pods may show the first step before that of Nodes does.
+	unready := func(pod corev1.Pod) bool {
+		return drain.Movable(&pod) && pod.DeletionTimestamp == nil && !drain.Ready(&pod)
+	}
+	if fact.Ready(old) && slices.ContainsFunc(pods, unready) {
+		if _, err := p.liveOld(); err != nil {
+			return err
+		}
+	}
 	if !fact.Ready(old) && !p.oldIsDown() && slices.ContainsFunc(pods, func(pod corev1.Pod) bool { return drain.Movable(&pod) }) {
 		return waitFor("node %s to be Ready again or to stay down", old.Name)
 	}
