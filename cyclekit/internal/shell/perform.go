@@ -150,7 +150,7 @@ func (s *Shell) mark(ctx context.Context, e *fact.Mark) error {
 	for _, node := range e.Nodes {
 		edits.Go(func() error {
 			left, err := s.Cluster.EditNode(ctx, node, e.Edit, e.Exact)
-			if left != nil {
+			if left != nil && len(e.Nodes) <= parallel {
 				mu.Lock()
 				defer mu.Unlock()
 				e.Marked = append(e.Marked, left)

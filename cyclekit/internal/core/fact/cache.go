@@ -73,5 +73,5 @@ func (c *Cache[T]) Accepts(object T, fromWatch bool) bool {
 		return fromWatch
 	}
 	order, err := resourceversion.CompareResourceVersion(object.GetResourceVersion(), cached.GetResourceVersion())
-	return order > 0 || err != nil && fromWatch
+	return order > 0 || fromWatch && (order == 0 || err != nil) // the watch keeps its copy anyway, so ours can go
 }

@@ -81,7 +81,7 @@ type Mark struct {
 	// Exact is for an edit that is right only for these very versions: nothing is read.
 	Exact bool
 
-	// Marked are the versions that it left.
+	// Marked are the versions that it left. Of a whole fleet, they are left to the watch.
 	Marked []*corev1.Node
 }
 

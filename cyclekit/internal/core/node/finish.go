@@ -76,7 +76,8 @@ func (p *pass) depart() error {
 		p.announce()
 	}
 	p.Tell(ended)
-	p.out.Gone, p.pass.turn = true, false
+	// Its request keeps the journal for a while, which must not keep a large group's reads.
+	p.out.Gone, p.pass, p.cloud, *p.Memory = true, passState{}, cloudState{}, fact.Memory{}
 	return errIdle
 }
 
