@@ -4,11 +4,14 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	v1 "github.com/cyclekit/kit/cyclekit/api/v1"
+	"github.com/cyclekit/kit/cyclekit/drain"
 	"github.com/cyclekit/kit/cyclekit/internal/core/fact"
 	"github.com/cyclekit/kit/providers"
 )
@@ -129,6 +132,9 @@ func (p *pass) drainSurplus() error {
 	}
 	// Terminating it must not rest on the cache having missed a Node that has just joined.
 	node, err := p.liveNodeOf(&v1.NodeIdentity{ProviderID: surplus.ProviderID})
+	if node == nil && member && err == nil {
+		return p.awaitPodsOfDeletedNode()
+	}
 	if node == nil || !member && !fact.Ready(node) {
 		return err
 	}
@@ -164,6 +170,24 @@ func (p *pass) drainSurplus() error {
 		p.WakeIn(launchPoll)
 	}
 	return p.keepBothIfLate(fmt.Sprint("the replacement is not drained: ", cmp.Or(err, errors.New(e.Progress.Waiting))), p.orders.Cycling)
+}
+
+// awaitPodsOfDeletedNode waits while a surplus that has had a Node still has pods. They
+// run on while its kubelet registers anew, and are collected if it does not.
+func (p *pass) awaitPodsOfDeletedNode() error {
+	name := p.Status.Surplus.Name
+	if r := p.Status.Replacement; r != nil && r.ProviderID == p.Status.Surplus.ProviderID {
+		name = cmp.Or(name, r.Name)
+	}
+	if name == "" {
+		return nil
+	}
+	pods, err := p.pods(name, true)
+	if err != nil || !slices.ContainsFunc(pods, func(pod corev1.Pod) bool { return drain.Movable(&pod) }) {
+		return err
+	}
+	p.WakeIn(launchPoll)
+	return p.keepBothIfLate("the replacement still has pods, and its Node "+name+" is gone", p.orders.Cycling)
 }
 
 // keepBothIfLate holds the step, until the surplus has been in the way for limit.
