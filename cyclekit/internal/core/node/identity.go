@@ -92,9 +92,10 @@ func (p *pass) live(cached *corev1.Node) (*corev1.Node, error) {
 }
 
 // nodeOf returns the Node of a machine, or nil. That the cache has none proves something
-// only if it had one before: it may be too far behind to know of a new one.
+// only if it had one before: it may be too far behind to know of a new one, or of one
+// that has registered anew.
 func (p *pass) nodeOf(id *v1.NodeIdentity) (*corev1.Node, error) {
-	if cached := p.Nodes.Of(id.ProviderID); cached != nil || id.ProviderID == "" || id.UID != "" {
+	if cached := p.Nodes.Of(id.ProviderID); cached != nil || id.ProviderID == "" || id.UID != "" && id.UID != p.stranger.id.UID {
 		return cached, nil
 	}
 	all, err := fact.Ask(&p.Pass, "", &fact.ListNodes{})
