@@ -47,8 +47,11 @@ type Memory struct {
 	answers []answer
 	// reads are those that this pass has used. It keeps to them, or a slow API client
 	// would find each too old by the time that its other questions are answered.
-	reads    []usedRead
-	pending  Effect
+	reads   []usedRead
+	pending Effect
+	// asked is when that was. Stalls counts the answers in this pass that were very late.
+	asked    time.Time
+	stalls   int
 	wake     time.Duration
 	failures int
 }
@@ -77,6 +80,18 @@ func (p *Pass) Answered() Effect {
 	return e
 }
 
+// Stalled drops what the pass has found out if the last answer took so long that all of it
+// may have changed, as when the process was frozen. It reports whether it did. Each stall
+// doubles the time allowed, or an effect that is only slow would be asked for without end.
+func (p *Pass) Stalled() bool {
+	if p.asked.IsZero() || p.Since(p.asked) <= 3*Heartbeat<<min(p.stalls, 10) {
+		return false
+	}
+	p.answers, p.reads, p.asked = nil, nil, time.Time{}
+	p.stalls++
+	return true
+}
+
 // Tick lets the running clocks gain, if the API server is known to be up. Without that,
 // an outage in which no call happens to be made would count.
 func (p *Pass) Tick() error {
@@ -91,7 +106,7 @@ func (p *Pass) Tick() error {
 
 // Do has an effect performed that is not looked up again. It returns ErrAsked.
 func (p *Pass) Do(e Effect) error {
-	p.Effect, p.pending = e, e
+	p.Effect, p.pending, p.asked = e, e, p.Now.Time
 	return ErrAsked
 }
 
@@ -134,7 +149,7 @@ func (p *Pass) Rest(name string, failed, cutShort bool) {
 		p.failures = 0
 	}
 	p.Wake = Sooner(p.wake, p.Clocks.rest(cutShort, p.Now.Time))
-	p.answers, p.reads, p.wake = nil, nil, 0
+	p.answers, p.reads, p.wake, p.asked, p.stalls = nil, nil, 0, time.Time{}, 0
 }
 
 // Read returns a read that meets need. If there is none, it returns why the group cannot

@@ -94,6 +94,9 @@ func (p *pass) prepare() error {
 	case *fact.Evict:
 		p.evicted(e)
 	}
+	if p.Stalled() {
+		p.pass.call, p.pass.confirmed, p.pass.live = nil, false, false
+	}
 	if send := p.pass.send; send != nil {
 		p.pass.send = nil
 		return p.Do(send)
