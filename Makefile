@@ -43,8 +43,8 @@ soak: need-go ## Run 100,000 new histories of faults against the core, and the f
 soak-shell: need-go ## Run 10,000 new histories against the whole controller; takes HISTORIES and SEED
 	CYCLEKIT_HISTORIES=$(or $(HISTORIES),10000) CYCLEKIT_SEED=$(or $(SEED),$$(date +%s)0000) go test -count 1 -timeout 0 -run TestHistories ./internal/faults
 
-mutants: need-go ## Take out one safeguard at a time, and see the fault tests fail
-	go test -v -count 1 -timeout 30m -tags mutants -run TestMutants ./internal/faults
+mutants: need-go ## Take out one safeguard of the core at a time, and see the simulator catch that
+	go test -v -count 1 -timeout 30m -tags mutants -run TestMutants ./cyclekit/internal/sim
 
 bench: need-go need-cluster ## Measure what docs/performance.md reports; takes BENCH and RUNS
 	go test -run '^$$' -bench '$(BENCH)' -benchmem ./predicates ./ratelimiters ./cyclekit/gates

@@ -143,7 +143,7 @@ func (p *process) readGroup(e *fact.ReadGroup, then func(error)) {
 
 func (p *process) step(j *job, e *fact.Step, then func(error)) {
 	w, from := p.w, p.origin(j)
-	w.judge.providerAsked(from, e, p.stepping, j.mutated)
+	w.judge.providerAsked(e, p.stepping, j.mutated)
 	p.stepping = true
 	finish := func(err error) {
 		p.stepping = false
@@ -158,6 +158,7 @@ func (p *process) step(j *job, e *fact.Step, then func(error)) {
 			p.after(apiLatency, func() { finish(err) })
 			return
 		}
+		w.judge.callSent(from, e)
 	}
 	m := w.step(e.Step)
 	if m.mutation == nil {

@@ -2,6 +2,7 @@ package sim
 
 import (
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -26,8 +27,10 @@ const (
 // Faults of the controller and its calls.
 const (
 	// Crash leaves no controller For a time. Calls that are on their way still land.
-	Crash  Kind = "crash"
-	Freeze Kind = "freeze"
+	Crash Kind = "crash"
+	// CrashLoop crashes it every four minutes.
+	CrashLoop Kind = "crash-loop"
+	Freeze    Kind = "freeze"
 	// Depose starts another leader while this one runs on.
 	Depose Kind = "depose"
 	// LoseRequest, LoseAnswer and Late strike the next write.
@@ -36,7 +39,7 @@ const (
 	Late        Kind = "late"
 	SlowAPI     Kind = "slow-api"
 	APIOutage   Kind = "api-outage"
-	// BrokenWatch holds back every watch, with no sign.
+	// BrokenWatch holds back the watch of "nodes", "requests" or "pods", or else all, with no sign.
 	BrokenWatch Kind = "broken-watch"
 )
 
@@ -97,6 +100,7 @@ func init() {
 		Delete:    {false, (*world).deleteOpenRequest},
 
 		Crash:       {true, (*world).crash},
+		CrashLoop:   {true, (*world).crashLoop},
 		Freeze:      {true, func(w *world, e Event, _ []*machine) { w.leader.thaws = max(w.leader.thaws, w.now+e.For) }},
 		Depose:      {true, func(w *world, _ Event, _ []*machine) { w.startProcess() }},
 		LoseRequest: {true, arm},
@@ -104,7 +108,7 @@ func init() {
 		Late:        {true, arm},
 		SlowAPI:     {true, nil},
 		APIOutage:   {true, nil},
-		BrokenWatch: {true, nil},
+		BrokenWatch: {true, (*world).breakWatch},
 
 		CloudOutage: {true, nil},
 		Throttle:    {true, nil},
@@ -173,6 +177,13 @@ func (w *world) crash(e Event, _ []*machine) {
 	if !w.leader.dead {
 		w.leader.dead = true
 		w.after(e.For, w.startProcess)
+	}
+}
+
+func (w *world) crashLoop(Event, []*machine) {
+	if w.during(CrashLoop) {
+		w.crash(Event{}, nil)
+		w.after(4*time.Minute, func() { w.crashLoop(Event{}, nil) })
 	}
 }
 

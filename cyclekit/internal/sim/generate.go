@@ -20,7 +20,9 @@ func (g generator) oneIn(n int) bool { return g.IntN(n) == 0 }
 // Generate returns the history of a seed.
 func Generate(seed int) History {
 	g := generator{Rand: rand.New(rand.NewPCG(uint64(seed), 0))}
-	g.machines = oneOf(g, 1, 2, 2, 3, 3, 4, 6)
+	if g.machines = oneOf(g, 1, 1, 2, 2, 3, 3, 4, 6); g.oneIn(40) {
+		g.machines = 12
+	}
 	h := History{Setup: Setup{
 		Cloud: oneOf(g, ByCount, ByCount, ByName, InPlace), Machines: g.machines,
 		Replicas: g.IntN(g.machines + 3), Stateful: oneOf(g, 0, 0, 1, 3), Budget: oneOf(g, 0, 1, 1, 2), Agent: g.oneIn(4),
@@ -41,20 +43,48 @@ func Generate(seed int) History {
 		h.Events = []Event{{Kind: Rollout, Settings: g.settings()}}
 	}
 	// A third have only harmless faults, since those histories have to end well.
-	harmless := g.oneIn(3)
-	for at, left := g.trigger(), g.IntN(6); left > 0; left-- {
-		if !g.oneIn(3) { // faults that come together find the most
+	harmless, at := g.oneIn(3), g.trigger()
+	if !harmless && g.oneIn(2) {
+		var trouble Event
+		trouble, at = g.trouble()
+		h.Events = append(h.Events, trouble)
+	}
+	for range g.IntN(8) {
+		switch g.IntN(5) { // faults that come together find the most
+		case 0, 1:
 			at = g.trigger()
-		} else if g.oneIn(2) {
-			at.After += g.upTo(40 * time.Second)
+		case 2, 3:
+			at.After += g.upTo(oneOf(g, 3*time.Second, 40*time.Second, 4*time.Minute))
 		}
-		if harmless || g.oneIn(2) {
+		switch {
+		case harmless || g.oneIn(2):
 			h.Events = append(h.Events, g.harmless(at)...)
-		} else {
+		case g.oneIn(3): // behind the controller's back
+			h.Events = append(h.Events, Event{At: at, Kind: oneOf(g, Crash, Freeze, APIOutage, CloudOutage, BrokenWatch), For: g.span()})
+			at.After += g.upTo(10 * time.Second)
+			fallthrough
+		default:
 			h.Events = append(h.Events, g.harmful(at)...)
 		}
 	}
 	return h
+}
+
+// trouble returns an event that keeps a node waiting or turns it back, and when that begins.
+// Faults that strike at random would seldom meet either.
+func (g generator) trouble() (Event, Trigger) {
+	draining, long := Trigger{Point: Point(v1.StepDraining), Nth: 1}, 5*time.Minute+g.upTo(20*time.Minute)
+	switch g.IntN(6) {
+	case 0:
+		return Event{Kind: BudgetRefuses, For: long}, draining
+	case 1:
+		return Event{Kind: Image, Flaw: oneOf(g, NeverJoins, NeverReady, CrashesPods, FailsChecks), For: long}, Trigger{Point: Send, Nth: 1}
+	case 2:
+		return Event{At: draining, Kind: oneOf(g, Blink, CutOff), Target: oneOf(g, "old", "new"), For: g.span()}, draining
+	case 3:
+		return Event{Kind: NoCapacity, For: g.span()}, Trigger{Point: Send, Nth: 1}
+	}
+	return Event{At: g.trigger(), Kind: Cancel}, Trigger{Point: Point(v1.StepRollingBack), Nth: 1}
 }
 
 func (g generator) settings() Settings {
@@ -93,7 +123,7 @@ func (g generator) trigger() Trigger {
 		return Trigger{Point: oneOf(g, Send, Send, "SaveJournal", "Mark"), Nth: 1 + g.IntN(2*g.machines)}
 	}
 	step := oneOf(g, v1.StepQueued, v1.StepDraining, v1.StepDraining, v1.StepDetaching, v1.StepRecovering, v1.StepSoaking,
-		v1.StepConfirming, v1.StepTerminating, v1.StepJoining, v1.StepRollingBack, v1.StepRollingBack, v1.StepFinished)
+		v1.StepConfirming, v1.StepConfirming, v1.StepTerminating, v1.StepTerminating, v1.StepJoining, v1.StepRollingBack, v1.StepRollingBack, v1.StepFinished)
 	return Trigger{Point: Point(step), Nth: oneOf(g, 1, 1+g.IntN(g.machines)), After: oneOf(g, 0, 0, g.upTo(5*time.Second), g.upTo(time.Minute))}
 }
 
@@ -102,10 +132,12 @@ func (g generator) target() string {
 }
 
 func (g generator) harmless(at Trigger) []Event {
-	e := Event{At: at, Kind: oneOf(g, Crash, Crash, Crash, Freeze, Depose, LoseRequest, LoseAnswer, LoseAnswer, Late, Late,
-		SlowAPI, APIOutage, APIOutage, BrokenWatch, CloudOutage, CloudOutage, Throttle, Hook, StuckVolume, Pause, Rollout)}
+	e := Event{At: at, Kind: oneOf(g, Crash, Crash, Crash, CrashLoop, Freeze, Depose, LoseRequest, LoseAnswer, LoseAnswer, Late, Late,
+		SlowAPI, APIOutage, APIOutage, BrokenWatch, BrokenWatch, CloudOutage, CloudOutage, Throttle, Hook, StuckVolume, Pause, Rollout)}
 	switch e.Kind {
 	case Depose, LoseRequest, LoseAnswer:
+	case BrokenWatch:
+		e.Target, e.For = oneOf(g, "", "nodes", "requests", "pods"), g.span()
 	case Rollout:
 		e.Settings = g.settings()
 	case Late:
@@ -125,7 +157,7 @@ func (g generator) harmless(at Trigger) []Event {
 func (g generator) harmful(at Trigger) []Event {
 	e := Event{At: at, Kind: oneOf(g, Cancel, Cancel, Cancel, Delete, Image, Image, Repair, NoCapacity, Deny, Die, Die, Reclaim,
 		Blink, Blink, Blink, CutOff, CutOff, Unhealthy, Strip, Reregister, Uncordon, BudgetRefuses, BudgetRefuses, PodsCrash)}
-	if g.oneIn(40) {
+	if g.oneIn(80) {
 		e.Kind = oneOf(g, ScaleIn, Block)
 	}
 	switch e.Kind {

@@ -94,7 +94,7 @@ type machineRecord struct {
 	// firstUnready is when its Node first was, other than for a moment as it joined.
 	firstUnready instant
 
-	passedHealth, passedPreTermination, chosenForRepair bool
+	ranAgent, passedHealth, passedPreTermination, chosenForRepair bool
 }
 
 func newMachineRecord() machineRecord {

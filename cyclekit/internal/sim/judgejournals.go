@@ -14,6 +14,8 @@ type journalRecord struct {
 	// These run from the journal's creation, its first call for a machine, the cordon and
 	// the first try of the drain.
 	stored, called, cordoned, drained stopwatch
+	// tried adds up the observed time between tries of the drain that followed one another.
+	tried, lastTry time.Duration
 	// takenOver is set once a repair has it, and blocked once the cloud has asked for a person.
 	takenOver, blocked bool
 	// missing are the workloads that have not had their Ready pods back since its evictions.
@@ -166,14 +168,20 @@ func (j *judge) leftBehind(r *journalRecord, request *requestRecord, journal *v1
 	surplus := j.machine(journal.Status.Surplus)
 	switch {
 	case r.blocked:
-		j.excuse(string(Block), NeedsAPerson, r.old, Size, NoResidue)
+		j.excuse(string(Block), NeedsAPerson, r.old, Size, Width, NoResidue)
 		j.excuse(string(Block), NeedsAPerson, j.machine(journal.Status.Replacement), NoResidue)
 		j.excuse(string(Block), NeedsAPerson, surplus, NoResidue)
 	case surplus != nil && r.old.record.unready.until >= r.began:
-		j.excuse("the old node is down in a rollback", KeptBoth, surplus, Size)
+		j.excuse("the old node is down in a rollback", KeptBoth, surplus, Size, Width)
 	case surplus != nil && r.stored.seen(j) >= cyclingTimeout:
-		j.excuse("the surplus will not drain", KeptBoth, surplus, Size)
+		j.excuse("the surplus will not drain", KeptBoth, surplus, Size, Width)
 	default:
 		j.violate(Deadlines, r.old, "the clean-up of %s was given up with no cause", r.old.name)
 	}
+}
+
+func (j *judge) inJournal(m *machine) bool {
+	return slices.ContainsFunc(slices.Collect(j.api.journals.All), func(journal *v1.CycleNodeStatus) bool {
+		return journal.Spec.Node.MachineID == m.id || j.machine(journal.Status.Replacement) == m
+	})
 }

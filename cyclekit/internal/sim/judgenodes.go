@@ -15,6 +15,8 @@ import (
 const (
 	// down is how long a node is not Ready before its checks may be skipped.
 	down = time.Minute
+	// longestDrain is well past every limit of a drain, even with the time that crashes lose.
+	longestDrain = time.Hour
 	// readAge is how old a read of the cloud may be when it is acted on, beside its lag.
 	readAge = 12 * time.Second
 )
@@ -38,8 +40,8 @@ func (j *judge) marked(from origin, before, after *corev1.Node) {
 	case from.journal == nil:
 		j.violate(Contract, m, "%s was cordoned with no journal stored", m.name)
 	case from.journal.Status.Surplus != nil && from.journal.Status.Surplus.MachineID == m.id:
-		if old := from.record.old; fact.Ready(before) && m.record.ready.since < from.since && old.alive() && old.record.ready.until < from.since {
-			j.violate(Capacity, m, "%s was cordoned for a rollback, but %s is not Ready", m.name, old.name)
+		if old := from.record.old; fact.Ready(before) && m.record.ready.since < from.since && old.alive() && old.record.serving.until < from.since {
+			j.violate(Capacity, m, "%s was cordoned for a rollback, but %s does not serve", m.name, old.name)
 		}
 	default:
 		j.cordoned(from, m)
@@ -62,7 +64,11 @@ func (j *judge) cordoned(from origin, m *machine) {
 			cordoned++
 		}
 	}
-	if limit := from.request.settings.concurrency(); cordoned > limit && !from.record.takenOver {
+	limit := from.request.settings.concurrency()
+	if from.request.awaitsCanary {
+		limit = 1
+	}
+	if cordoned > limit && !from.record.takenOver {
 		j.violate(Width, m, "%s makes %d cordoned nodes, and the limit is %d", m.name, cordoned, limit)
 	}
 }
@@ -83,8 +89,12 @@ func (j *judge) needReplacement(from origin, what string) {
 			j.violate(Capacity, old, "%s stands in for both %s and %s", m.name, old.name, other.Spec.Node.Name)
 		}
 	}
-	if from.request.settings.Health && !m.record.passedHealth && !from.record.takenOver && !from.request.halted && from.journal.Status.Failure == nil {
+	switch {
+	case from.record.takenOver || from.request.halted || from.journal.Status.Failure != nil:
+	case from.request.settings.Health && !m.record.passedHealth:
 		j.violate(Checks, old, "%s was %s, but %s has not passed its health check", old.name, what, m.name)
+	case len(from.journal.Spec.Agents) > 0 && m.kubelet.joined && !m.record.ranAgent:
+		j.violate(Checks, old, "%s was %s, but %s has not run its agent", old.name, what, m.name)
 	}
 }
 
@@ -97,8 +107,16 @@ func (j *judge) served(m *machine, since instant) bool {
 }
 
 func (j *judge) drainTried(from origin, e *fact.Evict) {
-	if !e.Gentle && from.record != nil {
-		from.record.drained.start(j)
+	r := from.record
+	if e.Gentle || r == nil {
+		return
+	}
+	r.drained.start(j)
+	if pause := j.seen.total - r.lastTry; pause <= fact.Heartbeat && !j.during(BrokenWatch) {
+		r.tried += pause
+	}
+	if r.lastTry = j.seen.total; r.tried > longestDrain {
+		j.violate(Ends, r.old, "the drain of %s has been tried for %s", r.old.name, r.tried)
 	}
 }
 
@@ -127,7 +145,7 @@ func (j *judge) podMoved(from origin, e *fact.Evict, p *pod) {
 	}
 }
 
-func (j *judge) providerAsked(from origin, e *fact.Step, concurrent bool, mutated instant) {
+func (j *judge) providerAsked(e *fact.Step, concurrent bool, mutated instant) {
 	var began time.Time
 	if err := began.UnmarshalJSON(e.Step.Group.Data); err != nil || began.Before(epoch.Add(mutated)) {
 		j.violate(Contract, nil, "the provider got a read from before its last call")
@@ -135,14 +153,11 @@ func (j *judge) providerAsked(from origin, e *fact.Step, concurrent bool, mutate
 	if concurrent {
 		j.violate(Contract, nil, "two steps of one group ran at once")
 	}
-	if e.Step.Intent == "" || j.leader.inFlight(journalName(from)) == nil && from.journal != nil {
-		return
-	}
+}
+
+func (j *judge) callSent(from origin, e *fact.Step) {
 	if !slices.Contains([]v1.Step{v1.StepSurging, v1.StepTerminating, v1.StepJoining, v1.StepRollingBack, v1.StepKeepingBoth}, from.step) {
 		j.violate(Contract, nil, "%q was sent from the step %s", e.Step.Intent, from.step)
-	}
-	if j.time().After(e.Expires) {
-		return // it is not sent
 	}
 	if from.journal == nil || from.journal.Status.Intent == nil || from.journal.Status.Intent.Call != e.Step.Intent || from.journal.Status.ProviderState != string(e.Step.State) {
 		j.violate(Contract, nil, "%q was sent without being stored", e.Step.Intent)
@@ -162,7 +177,7 @@ func journalName(from origin) string {
 func (j *judge) surged(from origin, e *fact.Step) {
 	if j.time().After(e.Expires) {
 		j.harmed = true
-		j.excuse("a call lands after its intent has expired", NoFencing, from.record.old, Size)
+		j.excuse("a call lands after its intent has expired", NoFencing, from.record.old, Size, Width)
 	}
 	allowed := 0
 	for _, r := range j.made {
@@ -175,7 +190,9 @@ func (j *judge) surged(from origin, e *fact.Step) {
 			allowed++
 		}
 	}
-	if extra := j.group.places() - j.group.expected; extra > allowed && !j.excuseExtra(extra-allowed) {
+	if j.journals[journalName(from)] != from.record {
+		j.violate(Size, from.record.old, "%q has landed after its journal was removed", e.Step.Intent)
+	} else if extra := j.group.places() - j.group.expected; extra > allowed && !j.excuseExtra(Width, extra-allowed) {
 		j.violate(Width, nil, "%q makes %d extra machines, and the limit is %d", e.Step.Intent, extra, allowed)
 	}
 }
@@ -282,7 +299,7 @@ func (j *judge) scaledIn(m *machine) {
 	j.group.expected--
 	for journal := range j.api.journals.All {
 		if journal.Spec.Strategy == v1.StrategySurge && (journal.Spec.Node.MachineID == m.id || recordOf([]byte(journal.Status.ProviderState)).New == m.id) {
-			j.excuse(string(ScaleIn), Autoscaler, m, Size)
+			j.excuse(string(ScaleIn), Autoscaler, m, Size, Width)
 		}
 	}
 }

@@ -16,8 +16,11 @@ type requestRecord struct {
 	repair   bool
 	// open is set until it ends or goes, and hasChosen once it has stored its choice.
 	open, started, hasChosen, halted bool
-	made, cancelled                  instant
-	ending                           Ending
+	// awaitsCanary is set until its canary has passed.
+	awaitsCanary bool
+	// cancelled and paused are forever unless it is.
+	made, cancelled, paused instant
+	ending                  Ending
 
 	chosen []*machine
 	// leftovers are the old machines of journals that have given up.
@@ -40,7 +43,7 @@ func (j *judge) requestChanged(was, now *v1.CycleNodeRequest, deleted bool) {
 		was = &v1.CycleNodeRequest{}
 		r := &requestRecord{
 			name: now.Name, settings: j.template, repair: now.Spec.Purpose == v1.PurposeRepair,
-			made: j.now, cancelled: forever, canaries: map[string]*journalRecord{},
+			made: j.now, cancelled: forever, paused: forever, canaries: map[string]*journalRecord{},
 		}
 		j.requests[string(now.UID)], j.made = r, append(j.made, r)
 		if now.Labels[v1.LabelNodeGroup] != "" {
@@ -52,6 +55,10 @@ func (j *judge) requestChanged(was, now *v1.CycleNodeRequest, deleted bool) {
 	if now.Spec.Cancel || now.DeletionTimestamp != nil {
 		r.cancelled = min(r.cancelled, j.now)
 	}
+	if r.paused = min(r.paused, j.now); !now.Spec.Paused {
+		r.paused = forever
+	}
+	r.awaitsCanary = now.Spec.CycleSettings.Canary != nil && len(status.PassedCanaries) == 0
 	r.halted = status.Reason != "" || r.cancelled != forever
 	if status.Phase != was.Status.Phase {
 		j.note("request %s is %s", r.name, r.ending)
@@ -64,6 +71,11 @@ func (j *judge) requestChanged(was, now *v1.CycleNodeRequest, deleted bool) {
 			j.violate(Deadlines, canary.old, "canary %s passed after %s", name, canary.cordoned.seen(j))
 		}
 	}
+	for journal := range j.api.journals.All {
+		if record := j.journals[journal.Name]; !r.open && journal.Spec.RequestUID == now.UID && journal.Status.Step != v1.StepFinished && record.called.started {
+			j.violate(TrueEnding, nil, "request %s is over while node %s is %s", r.name, journal.Spec.Node.Name, journal.Status.Step)
+		}
+	}
 	if status.Phase.Ended() && !was.Status.Phase.Ended() {
 		j.ended(r, now)
 	}
@@ -71,6 +83,15 @@ func (j *judge) requestChanged(was, now *v1.CycleNodeRequest, deleted bool) {
 
 // generated checks a request that the NodeGroup has made.
 func (j *judge) generated(r *requestRecord, request *v1.CycleNodeRequest) {
+	down := 0
+	for _, m := range j.group.members {
+		if u := m.record.unready; m.record.ready.until != longAgo && u.until == forever && j.nodeOf(m) != nil && m.alive() && !j.inJournal(m) && u.since < j.now-time.Minute {
+			down++
+		}
+	}
+	if r.repair && down > maxUnhealthy && max(j.until[BrokenWatch], j.until[Late], j.until[Freeze], j.until[CloudOutage], j.until[APIOutage]) < j.now-time.Minute {
+		j.violate(Width, nil, "request %s repairs nodes while %d are down", r.name, down)
+	}
 	for _, name := range request.Spec.NodeNames {
 		sick := func(m *machine) bool {
 			return m.nodeName == name && m.record.firstUnready <= j.now-unhealthyFor+time.Second
@@ -78,6 +99,13 @@ func (j *judge) generated(r *requestRecord, request *v1.CycleNodeRequest) {
 		if !slices.ContainsFunc(j.group.all, sick) {
 			j.violate(Deadlines, nil, "request %s repairs node %s, which has not been unhealthy for %s", r.name, name, unhealthyFor)
 		}
+	}
+}
+
+// nodeBegan checks a node that a process has taken up.
+func (j *judge) nodeBegan(from origin) {
+	if from.journal == nil && from.request != nil && max(from.request.paused, j.leader.thaws) < j.now-time.Minute {
+		j.violate(Halts, nil, "request %s has started a node while it is paused", from.request.name)
 	}
 }
 
@@ -143,13 +171,16 @@ func (j *judge) atEnd() {
 			j.violate(NoResidue, nil, "request %s keeps its finalizer", request.Name)
 		}
 	}
-	if extra := j.group.places() - j.group.expected; extra < 0 || !j.excuseExtra(extra) {
+	if extra := j.group.places() - j.group.expected; extra < 0 || !j.excuseExtra(Size, extra) {
 		j.violate(Size, nil, "the group has %d machines, and would have had %d", j.group.places(), j.group.expected)
 	}
+	halted := slices.ContainsFunc(j.made, func(r *requestRecord) bool { return r.halted })
 	for n := range j.api.nodes.All {
 		switch m := j.behind(n.Name); {
 		case m == nil:
-		case m.gone && m.record.ended && j.group.member(m.id) == nil:
+		case m.gone && !m.dropped && j.setup.Cloud != ByCount && (halted || j.setup.Cloud == InPlace):
+			// Until the member has its next machine, nobody can tell whether that takes the Node over.
+		case m.gone && m.record.ended:
 			j.violate(NoResidue, m, "node %s has outlived its machine", n.Name)
 		case !m.gone && (marks.Any(n) || n.Spec.Unschedulable || len(n.Annotations) > 0 || len(n.Labels) > 1):
 			j.violate(NoResidue, m, "node %s keeps a mark: %v %v %+v", n.Name, n.Labels, n.Annotations, n.Spec)

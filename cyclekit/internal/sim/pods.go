@@ -179,6 +179,9 @@ func (w *world) podChanged(p *pod) {
 	if p.ready {
 		p.object.Status.Conditions = []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionTrue}}
 	}
+	if m := w.behind(p.node); m != nil && p.ready && !p.movable() {
+		m.record.ranAgent = true
+	}
 	if p.deleted != nil {
 		p.object.DeletionTimestamp = &metav1.Time{Time: epoch.Add(*p.deleted + gracePeriod)}
 	}

@@ -172,6 +172,8 @@ func (p *process) report(j *job, report fact.Report) {
 	case fact.Stepped:
 		p.w.judge.stepped(p.origin(j), Transition{r.From, r.To, r.Exit})
 		p.w.pass(j.Name, Point(r.To), Move)
+	case fact.Began:
+		p.w.judge.nodeBegan(p.origin(j))
 	case fact.Watch:
 		p.watchWorkload(j, r)
 	case fact.Ended:

@@ -28,13 +28,16 @@ func eachScript(t *testing.T, dir string, test func(t *testing.T, path string)) 
 	}
 }
 
-// TestFaults replays the histories that once broke an invariant.
+// TestFaults replays the histories that once broke an invariant, and those that break one
+// when a safeguard is taken out.
 func TestFaults(t *testing.T) {
-	eachScript(t, "faults", func(t *testing.T, path string) {
-		if result, story := Transcribe(load(t, path), Story); result.Violation != nil {
-			t.Errorf("%v\n%s", result.Violation, story)
-		}
-	})
+	for _, dir := range []string{"faults", "mutants"} {
+		eachScript(t, dir, func(t *testing.T, path string) {
+			if result, story := Transcribe(load(t, path), Story); result.Violation != nil {
+				t.Errorf("%v\n%s", result.Violation, story)
+			}
+		})
+	}
 }
 
 // TestSteps compares what happens in each script with the transcript below it.

@@ -109,9 +109,9 @@ func (j *judge) violate(invariant Invariant, m *machine, format string, args ...
 }
 
 // excuseExtra reports whether there are excuses for n machines too many. Nobody can say which
-// of a group's machines those are, so each excuse for Size stands for one.
-func (j *judge) excuseExtra(n int) bool {
-	usable := slices.DeleteFunc(slices.Clone(j.excuses), func(e Excuse) bool { return e.Invariant != Size })
+// of a group's machines those are, so each excuse for the invariant stands for one.
+func (j *judge) excuseExtra(invariant Invariant, n int) bool {
+	usable := slices.DeleteFunc(slices.Clone(j.excuses), func(e Excuse) bool { return e.Invariant != invariant })
 	if len(usable) < n {
 		return false
 	}

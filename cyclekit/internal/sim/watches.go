@@ -41,18 +41,18 @@ func (w *world) broadcast(kind watchKind, name string, deliver func(*process)) {
 		}
 		s, lag := &p.streams[kind], w.about(5*time.Millisecond+w.setup.WatchLag)
 		if s.changes = append(s.changes, change{w.now + lag, name, deliver}); len(s.changes) == 1 {
-			p.after(lag, func() { p.receive(s) })
+			p.after(lag, func() { p.receive(kind) })
 		}
 	}
 }
 
-func (p *process) receive(s *stream) {
-	w := p.w
+func (p *process) receive(kind watchKind) {
+	w, s := p.w, &p.streams[kind]
 	for len(s.changes) > 0 {
-		c, mended := s.changes[0], max(w.until[APIOutage], w.until[BrokenWatch])
+		c, mended := s.changes[0], max(w.until[APIOutage], w.mended[kind])
 		if due := max(c.at, mended); due > w.now {
 			s.broken = s.broken || mended > w.now
-			p.after(due-w.now, func() { p.receive(s) })
+			p.after(due-w.now, func() { p.receive(kind) })
 			return
 		}
 		s.changes = s.changes[1:]
@@ -102,4 +102,13 @@ func (w *world) workload(key fact.Workload) *workload {
 		return w.workloads[i]
 	}
 	return nil
+}
+
+func (w *world) breakWatch(e Event, _ []*machine) {
+	only, named := map[string]watchKind{"nodes": nodeWatch, "requests": requestWatch, "pods": podWatch}[e.Target]
+	for kind := range watchKinds {
+		if !named || kind == only {
+			w.mended[kind] = max(w.mended[kind], w.now+e.For)
+		}
+	}
 }

@@ -27,6 +27,8 @@ type world struct {
 	// until is when each fault that lasts is over, and calm when all that have begun are.
 	until map[Kind]instant
 	calm  instant
+	// mended is when each watch works again.
+	mended [watchKinds]instant
 	// armed are faults that strike the next write.
 	armed  []Event
 	passed map[Point]int
