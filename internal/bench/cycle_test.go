@@ -36,6 +36,11 @@ func timed(r *rig.Rig, name string, spec ...rig.Spec) time.Duration {
 // atMost reports a count or a size. Unlike a time, it has to meet its goal on any machine.
 func atMost(b *testing.B, goal, value float64, unit string) {
 	b.ReportMetric(value, unit)
+	b.Cleanup(func() {
+		if b.Failed() { // the metrics of a failed run are not printed
+			b.Logf("%.2f %s", value, unit)
+		}
+	})
 	if value > goal {
 		b.Errorf("%.2f %s is above the goal of %g", value, unit, goal)
 	}
@@ -91,7 +96,6 @@ func BenchmarkCycle(b *testing.B) {
 			b.ReportMetric(elapsed.Seconds()/c.floor().Seconds()/float64(runs), "x-floor")
 			atMost(b, 1.05, report.MovesPerPod/float64(runs), "moves/pod")
 			atMost(b, 6, float64(len(r.Cloud.Calls()))/replaced, "calls/node")
-			atMost(b, 20, float64(report.Writes)/replaced, "writes/node")
 			reportCalls(b, &asked, report.Writes, replaced)
 		})
 	}

@@ -39,8 +39,8 @@ func (c *reads) wrap(cfg *rest.Config) {
 // reportCalls reports what each of so many replaced nodes has cost the API server.
 func reportCalls(b *testing.B, c *reads, writes int, replaced float64) {
 	b.Helper()
-	toward(b, writesGoal, float64(writes)/replaced, "writes/node")
-	toward(b, readsGoal, float64(c.plain.Load())/replaced, "reads/node")
+	atMost(b, writesGoal, float64(writes)/replaced, "writes/node")
+	atMost(b, readsGoal, float64(c.plain.Load())/replaced, "reads/node")
 	b.ReportMetric(float64(c.watches.Load())/replaced, "watches/node")
 }
 

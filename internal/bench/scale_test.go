@@ -3,6 +3,7 @@ package bench
 import (
 	"encoding/json"
 	"fmt"
+	"math"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -102,8 +103,8 @@ func BenchmarkScale(b *testing.B) {
 			r.Must(cmd.Process.Signal(syscall.SIGTERM))
 			r.Must(cmd.Wait())
 			report, replaced := r.Check(), float64(runs*nodes)
-			b.ReportMetric((cmd.ProcessState.UserTime()+cmd.ProcessState.SystemTime()).Seconds()*1000/replaced, "cpu-ms/node")
-			atMost(b, 17, float64(report.Writes-report.EvictionWrites)/replaced, "writes/node")
+			atMost(b, math.Inf(1), (cmd.ProcessState.UserTime()+cmd.ProcessState.SystemTime()).Seconds()*1000/replaced, "cpu-ms/node")
+			atMost(b, writesGoal, float64(report.Writes-report.EvictionWrites)/replaced, "writes/node")
 			atMost(b, 6, float64(len(r.Cloud.Calls()))/replaced, "calls/node")
 			atMost(b, 32, float64(largest)/1024, "KiB/request")
 		})

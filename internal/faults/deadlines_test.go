@@ -128,3 +128,30 @@ func TestOurOwnPacingFailsNoReplacement(t *testing.T) {
 		s.ends(succeeded)
 	})
 }
+
+func TestARepairThatTakesANodeOverGetsItsOwnTime(t *testing.T) {
+	perform(t, rig.Config{Nodes: 2}, func(s *stage) {
+		quarter := settings(func(c *v1.CycleSettings) { c.CyclingTimeout = "15m" })
+		h := s.holdDrain(quarter)
+		s.Must(s.Box.StopKubelet(s.Ctx, h.node))
+		s.pass(12 * time.Minute)
+		s.Apply("repair", asRepair, rig.Named(h.node), quarter)
+		s.pass(7 * time.Minute)
+		s.Expect(!s.runs(h.node), "the repair is %s", s.Request("repair").Status.Message)
+		h.release()
+		s.ends(oneOfTwo)
+	})
+}
+
+func TestASecondDrainGetsItsFullTimeBeforeForce(t *testing.T) {
+	perform(t, rig.Config{Nodes: 2}, func(s *stage) {
+		h := s.holdDrain(forceAfter("10m"))
+		s.pass(9 * time.Minute)
+		s.Cloud.Kill(s.machineOf(h.replacement).ID)
+		s.until("the uncordon", func() bool { return !s.Node(h.node).Spec.Unschedulable })
+		s.pass(8 * time.Minute)
+		h.stillHeld("within 8 minutes of the second cordon, out of 10")
+		h.release()
+		s.ends(oneOfTwo)
+	})
+}

@@ -27,6 +27,8 @@ type fate struct {
 	fault cloudsim.Fault
 	// delay is how long the call is on its way. Kubernetes' caller gives up at once.
 	delay time.Duration
+	// slow is how long a call to Kubernetes takes while its caller waits.
+	slow time.Duration
 	// crash kills the controller as the call leaves it.
 	crash bool
 }
@@ -57,6 +59,7 @@ func (s *stage) transport(p *process, next http.RoundTripper) http.RoundTripper 
 		if f.crash {
 			defer s.kill(p)
 		}
+		time.Sleep(f.slow)
 		if f.fault == cloudsim.NoFault && f.delay == 0 {
 			resp, err := next.RoundTrip(req)
 			if err == nil && req.URL.Query().Has("watch") {
@@ -91,6 +94,8 @@ func (s *stage) transport(p *process, next http.RoundTripper) http.RoundTripper 
 		case f.fault == cloudsim.Double:
 			unheard()
 			return next.RoundTrip(again())
+		case f.fault == cloudsim.Deny:
+			return &http.Response{StatusCode: http.StatusForbidden, Header: http.Header{}, Body: http.NoBody, Request: req}, nil
 		case f.fault == cloudsim.Throttle:
 			return &http.Response{StatusCode: http.StatusTooManyRequests, Header: http.Header{}, Body: http.NoBody, Request: req}, nil
 		}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"sync"
 	"time"
 
@@ -21,8 +22,8 @@ import (
 const (
 	leaseName = "cyclekit-writer"
 	// trust is how long one look at the Lease permits writes for.
-	trust    = time.Second
-	maxLooks = 3
+	trust     = time.Second
+	slowLooks = 3
 )
 
 // ErrDeposed means that another process has taken over.
@@ -80,17 +81,23 @@ func (f *Fence) Take(ctx context.Context) error {
 //  2. The answer is held up. Another process takes the Lease, waits, and begins to write.
 //  3. The answer arrives.
 //
-// If every answer is late, the server is simply slow, and holding back would stop all work.
+// If several answers are about equally late, the server is simply slow, and holding back
+// would stop all work.
 func (f *Fence) Check(ctx context.Context) error {
-	for range maxLooks {
+	var took []time.Duration
+	for {
 		if trusted, err := f.trusted(); trusted || err != nil {
 			return err
 		}
+		if n := len(took); n >= slowLooks && slices.Max(took[n-slowLooks:]) <= slices.Min(took[n-slowLooks:])+trust {
+			return nil
+		}
+		asked := time.Now()
 		if err := f.Look(ctx); err != nil {
 			return err
 		}
+		took = append(took, time.Since(asked))
 	}
-	return nil
 }
 
 func (f *Fence) trusted() (bool, error) {

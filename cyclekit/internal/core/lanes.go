@@ -14,6 +14,8 @@ type lane struct {
 	// turn is the node that may call the provider, and line those that are next.
 	turn string
 	line []string
+	// unused is set until a node that was handed the turn takes it.
+	unused bool
 	// readers are woken when a read ends.
 	readers []Key
 }
@@ -31,12 +33,13 @@ func (l *lane) open(name string) bool { return l.turn == "" || l.turn == name }
 // of its intent and the call.
 func (s *State) passTurn(group, name string, d node.Decision) {
 	l := s.lane(group)
-	_, pings := d.Effect.(*fact.Ping)
 	switch {
 	case d.HoldsTurn:
-		l.turn = name
-	case l.turn == name && !pings:
-		if l.turn = ""; len(l.line) > 0 {
+		l.turn, l.unused = name, false
+	case l.turn == name && l.unused && d.Effect != nil:
+		// It has reads to make first. If they cost it the turn, it would queue and make them again.
+	case l.turn == name:
+		if l.turn, l.unused = "", len(l.line) > 0; l.unused {
 			l.turn, l.line = l.line[0], l.line[1:]
 			s.wake(Node, l.turn, 0)
 		}

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime/debug"
 	"sync"
 	"time"
 
@@ -50,6 +51,8 @@ type Shell struct {
 	Parts
 	journals journal.Store
 	queues   [3]queue
+	// panics has the first, which ends the run.
+	panics chan error
 
 	// mu is the engine's one lock. No I/O happens under it.
 	mu      sync.Mutex
@@ -64,6 +67,7 @@ func New(ctx context.Context, parts Parts) (*Shell, error) {
 		Parts:    parts,
 		journals: journal.Store{Client: c.Live, Namespace: c.Namespace, Writer: c.Fence.ID()},
 		core:     core.New(core.Config{Namespace: c.Namespace, CanonicalProviderID: parts.Provider.CanonicalProviderID, Fleet: parts.Fleet}),
+		panics:   make(chan error, 1),
 		follows:  map[core.Key]*following{},
 		// A key has a worker only while it calls the API server. More would mostly hold
 		// more lists of pods in memory at once.
@@ -125,6 +129,14 @@ func (s *Shell) Run(ctx context.Context) error {
 			return q.run(ctx, func(ctx context.Context, name string) { s.work(ctx, core.Key{Kind: core.Kind(kind), Name: name}) })
 		})
 	}
+	loops.Go(func() error {
+		select {
+		case err := <-s.panics:
+			return err
+		case <-ctx.Done():
+			return nil
+		}
+	})
 	if err = loops.Wait(); err == nil {
 		s.Cluster.Wait()
 	}
@@ -148,8 +160,20 @@ func (s *Shell) locked(fn func(now time.Time)) {
 
 func (s *Shell) waker(key core.Key) func() { return func() { s.queues[key.Kind].wake(key.Name, 0) } }
 
+// stopOnPanic ends the run, since the core may be half changed. Only a restart, from what is
+// stored, is known to be safe.
+func (s *Shell) stopOnPanic() {
+	if cause := recover(); cause != nil {
+		select {
+		case s.panics <- fmt.Errorf("cyclekit has panicked: %v\n%s", cause, debug.Stack()):
+		default:
+		}
+	}
+}
+
 // work runs one key as far as it can go now.
 func (s *Shell) work(ctx context.Context, key core.Key) {
+	defer s.stopOnPanic()
 	for ctx.Err() == nil {
 		var d fact.Decision
 		var span trace.Span
@@ -181,6 +205,7 @@ func (s *Shell) work(ctx context.Context, key core.Key) {
 
 func (s *Shell) background(from context.Context, key core.Key, e fact.Effect, then func()) {
 	s.Cluster.Go(func(ctx context.Context) {
+		defer s.stopOnPanic()
 		s.answer(trace.ContextWithSpan(ctx, trace.SpanFromContext(from)), key, e)
 		then()
 	})

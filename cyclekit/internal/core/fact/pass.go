@@ -125,9 +125,6 @@ func Ask[E Effect](p *Pass, about string, e E) (E, error) {
 // Forget drops the answers so far, so that what is asked next is asked anew.
 func (p *Pass) Forget() { p.answers = nil }
 
-// ForgetReads lets the pass go on to newer reads of the cloud.
-func (p *Pass) ForgetReads() { p.reads = nil }
-
 // WakeIn asks for another pass after d at the latest.
 func (p *Pass) WakeIn(d time.Duration) { p.wake = Sooner(p.wake, max(d, time.Millisecond)) }
 

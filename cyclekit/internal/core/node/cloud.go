@@ -15,6 +15,8 @@ const (
 	// intentLife is how long a saved call may be sent for. Clouds have no fencing, so
 	// this is also how long a call of unknown outcome is left before it is reversed.
 	intentLife = 30 * time.Second
+	// guardLife is how long a node that was seen empty is taken to stay so.
+	guardLife = 3 * time.Second
 
 	// Polls start at the first of these after any news and double up to the last.
 	// After a launch they start later, as the Node's arrival will be news.
@@ -120,22 +122,30 @@ func (p *pass) pollIsDue() bool {
 	return !p.Now.Time.Before(p.cloud.due) || group.Meets(group.Latest, p.nextRead(true), p.Now.Time)
 }
 
-// consult asks the provider what is next, unless its last answer still stands.
-func (p *pass) consult(drained string) error {
+// getReady takes the group's turn and returns the read to ask the provider with, or nil if
+// its last answer still stands.
+func (p *pass) getReady(drained bool) (*fact.Read, error) {
 	c, need := &p.cloud, p.nextRead(false)
-	if c.result.Next == providers.Drain && drained != "" {
+	if c.result.Next == providers.Drain && drained {
 		need.After = c.after // the drain is the news, and needs no other read
 	} else if !p.pollIsDue() {
-		return nil
+		return nil, nil
 	}
 	if group := p.Groups.Get(p.Spec.Group); c.news.After(need.After) && !group.Meets(group.Latest, need, p.Now.Time) {
 		need.After = c.news
 	}
 	read, err := p.read(need)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	if err := p.takeTurn(); err != nil {
+	return read, p.takeTurn()
+}
+
+// consult asks the provider what is next, unless its last answer still stands.
+func (p *pass) consult(drained string) error {
+	c := &p.cloud
+	read, err := p.getReady(drained != "")
+	if read == nil || err != nil {
 		return err
 	}
 	p.pass.read, p.pass.drained = read, drained
@@ -175,6 +185,17 @@ func (p *pass) call() error {
 	send.Step.State, send.Step.Intent = providers.State(p.Status.ProviderState), asked.Answer.Intent
 	p.pass.call, p.pass.send = nil, send
 	return p.save()
+}
+
+// guardHasAged takes back a call that is about to be sent, if the list of pods that it rests
+// on is old by now. It does so once: if the API server is always this slow, no list is younger.
+func (p *pass) guardHasAged() bool {
+	if p.pass.listed.IsZero() || p.Since(p.pass.listed) <= guardLife || p.pass.relisted {
+		return false
+	}
+	p.Status.Intent.Answered, p.pass = !p.cloud.inDoubt, passState{turn: true, relisted: true}
+	p.Forget()
+	return true
 }
 
 // callInDoubt returns how much longer a call of unknown outcome could be sent for.

@@ -33,6 +33,9 @@ type passState struct {
 	turn    bool
 	// confirmed is set if live reads have just shown the old node empty.
 	confirmed bool
+	// listed is when pods were first asked for live, and relisted is set once that proved too long ago.
+	listed   time.Time
+	relisted bool
 	// live is set if the caches have just been compared with the API server.
 	live      bool
 	conflicts int
@@ -98,8 +101,9 @@ func (p *pass) prepare() error {
 		p.pass.call, p.pass.confirmed, p.pass.live = nil, false, false
 	}
 	if send := p.pass.send; send != nil {
-		p.pass.send = nil
-		return p.Do(send)
+		if p.pass.send = nil; !p.guardHasAged() {
+			return p.Do(send)
+		}
 	}
 	if err := p.reload(); err != nil {
 		return err
@@ -156,7 +160,7 @@ func (p *pass) stalled(err error) error {
 		switch {
 		case r.expire == nil:
 			p.warnOfCleanUp(r.limit, err)
-		case !p.pass.live:
+		case p.lastLook.IsZero():
 			return p.beginLastLook()
 		default:
 			return r.expire(r.limit, err.Error())

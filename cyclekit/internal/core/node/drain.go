@@ -31,6 +31,8 @@ type drainState struct {
 	baselines map[fact.Workload]baselineRead
 	// confirmed is set once this process has seen the node empty, live.
 	confirmed bool
+	// surplusEmpty is set if the last look at the surplus found no pod in the way.
+	surplusEmpty bool
 }
 
 // drainLimit is how long the drain is tried before the node counts as blocked.
@@ -40,7 +42,7 @@ func (p *pass) drainLimit() time.Duration {
 		limit += max(limit, cleanUpWarning)
 	}
 	if old := p.old(); !fact.Ready(old) && p.mayEnd(old) {
-		limit = max(limit, 2*p.orders.RepairDrain+time.Minute)
+		limit += 2*p.orders.RepairDrain + downAfter // however late it went down, and through a restart
 	}
 	return limit
 }
@@ -85,6 +87,9 @@ const CutOff = "it is cut off (Ready is Unknown), so its pods may still be runni
 
 // pods lists a node's. Those from a watch may lag.
 func (p *pass) pods(node string, live bool) ([]corev1.Pod, error) {
+	if live && p.pass.listed.IsZero() {
+		p.pass.listed = p.Now.Time
+	}
 	watched := !live && !p.pass.live
 	e, err := fact.Ask(&p.Pass, fmt.Sprint(node, watched), &fact.ListPods{Node: node, Watched: watched})
 	return e.Pods, err
@@ -132,7 +137,7 @@ func (p *pass) empty(old *corev1.Node, pods []corev1.Pod) error {
 		}
 	}
 	if !fact.Ready(old) && !p.oldIsDown() && slices.ContainsFunc(pods, func(pod corev1.Pod) bool { return drain.Movable(&pod) }) {
-		return waitFor("node %s to be Ready again or to stay down", old.Name)
+		return waitFor("node %s to be Ready again or to stay down", p.Spec.Node.Name)
 	}
 	if p.oldIsDown() && p.mayEnd(old) {
 		e.StuckAfter = &o.RepairDrain

@@ -50,6 +50,7 @@ func (s *State) NodeChanged(providerID string, known bool, before, after *corev1
 	if news && c.result.Next != providers.Done && c.result.Next != providers.Drain && c.err == nil {
 		c.news, c.due = now, time.Time{}
 	}
+	s.drain.surplusEmpty = s.drain.surplusEmpty && !news
 	// A decision might come too late to see a short spell of health.
 	if providerID == s.Spec.Node.ProviderID && fact.Ready(after) {
 		s.oldIsReady()
@@ -191,8 +192,18 @@ func (p *pass) loseReplacement(why string) error {
 		p.lostMachine = r.MachineID
 	}
 	p.Status.ChecksSince, p.cloud = nil, cloudState{after: p.Now}
-	p.Clocks.Reset(clockNewDown, clockNewBlinks, clockHealth, clockGrace, clockSoak, clockStalled, string(v1.StepRecovering))
+	p.Clocks.Reset(clockNewDown, clockNewBlinks, clockHealth, clockGrace, clockSoak)
+	// The old node goes back into service, and may gain pods that no check has prepared for.
+	for i := range p.Status.PreTermination {
+		p.Clocks.Reset(preTerminationClock(i))
+	}
+	p.Status.PreTermination = nil
+	p.restartDrain()
 	return p.leave(replacementLost)
+}
+
+func (p *pass) restartDrain() {
+	p.Clocks.Reset(string(v1.StepDraining), string(v1.StepRecovering), string(v1.StepConfirming), clockForce, clockStalled)
 }
 
 // countLoss gives the next machine its full time, unless the group keeps replacing

@@ -12,6 +12,8 @@ import (
 	"github.com/cyclekit/kit/cyclekit/internal/settings"
 )
 
+func preTerminationClock(check int) string { return fmt.Sprint("PreTermination", check+1) }
+
 // preTermination triggers each check once, and holds the drain until all have passed. It
 // fails the node if one runs out of time.
 func (p *pass) preTermination(node *corev1.Node) (waiting error) {
@@ -20,7 +22,7 @@ func (p *pass) preTermination(node *corev1.Node) (waiting error) {
 		status.PreTermination = append(status.PreTermination, v1.CheckProgress{})
 	}
 	for i := range all {
-		check, progress, clock := &all[i], &status.PreTermination[i], fmt.Sprint("PreTermination", i+1)
+		check, progress, clock := &all[i], &status.PreTermination[i], preTerminationClock(i)
 		if progress.Passed {
 			continue
 		}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -73,9 +72,17 @@ func (p *pass) waitOutDoubt() error {
 func (p *pass) askWithSurplus() error {
 	var drained string
 	if p.Status.Surplus != nil {
+		// Once it was empty, a look that no question to the provider can follow is wasted.
+		if p.drain.surplusEmpty && !p.pass.asked && p.pass.call == nil && p.cloud.err == nil {
+			if _, err := p.getReady(true); err != nil {
+				return err
+			}
+		}
 		if err := p.drainSurplus(); err != nil {
+			p.drain.surplusEmpty = p.drain.surplusEmpty && errors.Is(err, fact.ErrAsked)
 			return err
 		}
+		p.drain.surplusEmpty = true
 		drained = p.Status.Surplus.MachineID
 	}
 	if err := p.ask(drained); err != nil || p.cloud.result.Next != providers.Drain {
@@ -145,7 +152,7 @@ func (p *pass) drainSurplus() error {
 			return err
 		}
 		if !fact.Ready(old) {
-			return p.keepBothIfLate("the old node is not Ready, so its replacement has to stay", downAfter)
+			return p.keepBothIf(p.Clocks.RunTransient(clockOldDown, downAfter), "the old node is not Ready, so its replacement has to stay")
 		}
 	}
 	if err := p.Mark("cordon", node, true, cordon()); err != nil {
@@ -169,7 +176,7 @@ func (p *pass) drainSurplus() error {
 	if err != nil {
 		p.WakeIn(launchPoll)
 	}
-	return p.keepBothIfLate(fmt.Sprint("the replacement is not drained: ", cmp.Or(err, errors.New(e.Progress.Waiting))), p.orders.Cycling)
+	return p.keepBothIf(p.Clocks.Run(clockSurplus, p.orders.Cycling), fmt.Sprint("the replacement is not drained: ", cmp.Or(err, errors.New(e.Progress.Waiting))))
 }
 
 // awaitPodsOfDeletedNode waits while a surplus that has had a Node still has pods. They
@@ -187,12 +194,12 @@ func (p *pass) awaitPodsOfDeletedNode() error {
 		return err
 	}
 	p.WakeIn(launchPoll)
-	return p.keepBothIfLate("the replacement still has pods, and its Node "+name+" is gone", p.orders.Cycling)
+	return p.keepBothIf(p.Clocks.Run(clockSurplus, p.orders.Cycling), "the replacement still has pods, and its Node "+name+" is gone")
 }
 
-// keepBothIfLate holds the step, until the surplus has been in the way for limit.
-func (p *pass) keepBothIfLate(why string, limit time.Duration) error {
-	if !p.Clocks.Run(clockSurplus, limit) {
+// keepBothIf holds the step, until the surplus has been in the way for too long.
+func (p *pass) keepBothIf(late bool, why string) error {
+	if !late {
 		return wait{reason: why, hold: true}
 	}
 	p.noteLeftover("both are left in service, as " + why)

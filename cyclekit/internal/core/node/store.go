@@ -165,6 +165,7 @@ func (p *pass) changeOwner() error {
 	}
 	if p.Spec.RequestUID != repair.UID && Transferable(&p.Journal) {
 		p.Spec.RequestName, p.Spec.RequestUID, p.Spec.Canary, p.haltSeen = repair.Name, repair.UID, false, false
+		p.restartDrain() // under the repair's own limits
 		if p.isStored() {
 			return p.save()
 		}

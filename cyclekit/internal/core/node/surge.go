@@ -7,7 +7,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	v1 "github.com/cyclekit/kit/cyclekit/api/v1"
 	"github.com/cyclekit/kit/cyclekit/internal/core/fact"
 	"github.com/cyclekit/kit/cyclekit/internal/marks"
 	"github.com/cyclekit/kit/providers"
@@ -149,11 +148,11 @@ func (p *pass) uncordon() error {
 	if p.Status.CordonedAt == nil {
 		return nil
 	}
-	read, err := p.read(fact.Need{})
+	read, err := p.read(fact.Need{Fresh: true})
 	if _, unread := errors.AsType[fact.ReadError](err); err != nil && !unread {
 		return err
 	}
-	if read != nil && !read.Alive(&p.Spec.Node) && p.Status.Step == v1.StepRollingBack {
+	if read != nil && !read.Alive(&p.Spec.Node) {
 		return nil
 	}
 	old, err := p.liveOld()

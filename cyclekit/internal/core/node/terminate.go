@@ -53,8 +53,9 @@ func (p *pass) confirming() error {
 	if err := p.notHaltedLive(); err != nil {
 		return err
 	}
+	listed := p.pass.listed
 	err = p.leave(confirmed)
-	p.pass.confirmed, p.pass.turn, p.drain.confirmed = true, true, true
+	p.pass, p.drain.confirmed = passState{confirmed: true, turn: true, listed: listed}, true
 	return err
 }
 
