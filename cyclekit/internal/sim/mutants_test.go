@@ -82,7 +82,7 @@ var mutants = []mutant{
 	// Residue.
 	without("marks-are-lifted", NoResidue, skip("node/finish.go", "p.liftMarks()")),
 	without("node-is-deleted", NoResidue, skip("node/terminate.go", "if err := «p.forget(read, old)»; err")),
-	without("node-that-registered-anew-is-deleted", NoResidue, always("node/identity.go", "id.UID != p.stranger.id.UID")),
+	without("node-that-registered-anew-is-deleted", NoResidue, always("node/identity.go", "!slices.Contains(p.uncached, id.UID)")),
 	without("node-outlasts-the-machine", NoResidue, never("node/identity.go", "case «same»:"), never("node/identity.go", "case «reborn(read, id)» ||")),
 	without("labels-are-lifted", NoResidue, skip("request/ending.go", "p.mark(about, nodes, marks.Edit{Release: []types.UID{p.uid}})"), skip("request/ending.go", "sweep(&p.Pass)")),
 	without("late-marks-are-swept", NoResidue, never("changes.go", "s.markedLate(before, after)")),

@@ -2,6 +2,7 @@ package node
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -95,12 +96,15 @@ func (p *pass) live(cached *corev1.Node) (*corev1.Node, error) {
 // only if it had one before: it may be too far behind to know of a new one, or of one
 // that has registered anew.
 func (p *pass) nodeOf(id *v1.NodeIdentity) (*corev1.Node, error) {
-	if cached := p.Nodes.Of(id.ProviderID); cached != nil || id.ProviderID == "" || id.UID != "" && id.UID != p.stranger.id.UID {
+	if cached := p.Nodes.Of(id.ProviderID); cached != nil || id.ProviderID == "" || id.UID != "" && !slices.Contains(p.uncached, id.UID) {
 		return cached, nil
 	}
 	all, err := fact.Ask(&p.Pass, "", &fact.ListNodes{})
 	for _, node := range all.Nodes {
 		if p.Nodes.ProviderID(node) == id.ProviderID {
+			if !slices.Contains(p.uncached, node.UID) {
+				p.uncached = append(p.uncached, node.UID)
+			}
 			return node, nil
 		}
 	}
@@ -141,6 +145,7 @@ func (p *pass) followOld(read *fact.Read, node *corev1.Node) error {
 		return holdFor("the cloud to show whether node %s is still the old machine's", node.Name)
 	}
 	recognise(old, node)
+	p.uncached = append(p.uncached, node.UID)
 	p.drain.cordoned = false
 	return p.save()
 }

@@ -10,6 +10,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	v1 "github.com/cyclekit/kit/cyclekit/api/v1"
 	"github.com/cyclekit/kit/cyclekit/internal/core/fact"
@@ -39,6 +40,8 @@ type State struct {
 	lastLook fact.Moment
 	// lostMachine is the last replacement that status.lost has counted.
 	lostMachine string
+	// uncached are Nodes that a live read has shown, and the cache may never have had.
+	uncached []types.UID
 	// joined is when the replacement's kubelet last began to report that it is Ready.
 	joined   time.Time
 	stranger stranger
