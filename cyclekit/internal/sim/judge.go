@@ -87,6 +87,8 @@ type machineRecord struct {
 	// outOfService adds up the observed time of earlier spells in which it did not serve.
 	outOfService, servedUntil time.Duration
 
+	// uncordoned is when the controller last lifted its cordon.
+	uncordoned instant
 	// reopened is when a fault last made its Node schedulable.
 	reopened   instant
 	reopenedBy Kind

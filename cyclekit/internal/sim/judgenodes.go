@@ -33,6 +33,9 @@ func (j *judge) marked(from origin, before, after *corev1.Node) {
 			r.choose(j, m)
 		}
 	}
+	if before.Spec.Unschedulable && !after.Spec.Unschedulable {
+		m.record.uncordoned = j.now
+	}
 	switch {
 	case before.Spec.Unschedulable && !after.Spec.Unschedulable && m.record.ended && !m.gone:
 		j.violate(Cordoned, m, "%s was uncordoned while it is being terminated", m.name)
@@ -219,7 +222,7 @@ func (j *judge) machineEnded(from origin, e *fact.Step, m *machine) {
 			j.podEnded(from, m, p)
 		}
 	}
-	if n := j.nodeOf(m); fact.Serving(n) && r.serving.since < from.since {
+	if n := j.nodeOf(m); fact.Serving(n) && (r.serving.since < from.since || r.serving.since == r.uncordoned) {
 		j.violate(Pods, m, "%s was terminated with no cordon", m.name)
 	}
 	if old {

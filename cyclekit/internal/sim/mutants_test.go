@@ -53,6 +53,7 @@ var mutants = []mutant{
 	without("surplus-is-drained", Pods, always("node/rollback.go", "errors.Is(err, fact.ErrAsked) || «e.Progress.Done»")),
 	without("surplus-is-looked-for-live", Pods, always("node/identity.go", `cached != nil || «id.ProviderID == ""»`)),
 	without("surplus-without-a-node-is-drained", Pods, skip("node/rollback.go", "return «p.awaitPodsOfDeletedNode()»")),
+	without("rebuilt-surplus-keeps-its-cordon", Pods, always("node/cloud.go", "s == nil || s.ProviderID != was.ProviderID")),
 	without("cut-off-node-is-left", Reachable, always("node/health.go", "return «!fact.CutOff(node)»"), never("request/start.go", "return «fact.CutOff(n)» && !p.settings.Repair && !p.settings.Spec")),
 	without("cut-off-surplus-is-left", Reachable, always("node/rollback.go", "p.mayEnd(node)")),
 	without("cordon-outlasts-the-journal", Cordoned, never("node/identity.go", "read != nil && read.Leaving(id)"), never("node/finish.go", "p.cloud.sent")),

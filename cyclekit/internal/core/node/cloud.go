@@ -295,8 +295,11 @@ func (p *pass) claim(read *fact.Read, id string) (changed bool, err error) {
 		return false, nil // its Node may still have to be removed
 	}
 	if was := status.Replacement; was != nil && (was.MachineID != id || rebuilt(read, was)) {
-		if err := p.forget(read, was); err != nil {
-			return false, err
+		// A Node that the surplus has taken over keeps its cordon.
+		if s := status.Surplus; s == nil || s.ProviderID != was.ProviderID {
+			if err := p.forget(read, was); err != nil {
+				return false, err
+			}
 		}
 		if step := status.Step; (step == v1.StepSurging || step == v1.StepJoining) && p.lostMachine != was.MachineID {
 			p.countLoss()
