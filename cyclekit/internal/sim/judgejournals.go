@@ -61,7 +61,7 @@ func (s stopwatch) seenWithCloud(j *judge) time.Duration {
 // wasDown reports whether the old node has been unready for more than a blip, or from the start.
 func (r *journalRecord) wasDown(j *judge) bool {
 	unready := r.old.record.unready
-	return unready.until >= r.began-longestPass && (unready.since <= r.began || min(unready.until, j.now)-unready.since >= down || j.nodeOf(r.old) == nil)
+	return unready.until >= r.began-longestPass && (unready.since <= r.began || min(unready.until, j.now)-unready.since >= down)
 }
 
 func (r *journalRecord) noteEviction(p *pod, looked instant) {

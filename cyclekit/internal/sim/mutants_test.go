@@ -29,6 +29,7 @@ var mutants = []mutant{
 	without("ready-resets-the-repair-clock", Pods, drop("node/health.go", "s.memory.Clocks.Reset(clockOldDown, clockRepair)")),
 	without("stuck-pods-get-their-time", Pods, swap("node/drain.go", "e.StuckAfter = «&o.RepairDrain»", "new(time.Duration)")),
 	without("blip-skips-no-check", Checks, always("node/health.go", "p.Clocks.Elapsed(clockOldDown) >= downAfter")),
+	without("deleted-node-skips-no-check", Checks, never("node/drain.go", "p.awaitsPreTermination()")),
 	without("blip-loses-no-replacement", Deadlines, always("node/health.go", "if «down || blinks» {")),
 	without("soak-takes-its-time", Deadlines, never("node/recovery.go", "!p.Clocks.Run(clockSoak, p.orders.Soak)")),
 	without("load-balancer-grace", Deadlines, never("node/terminate.go", "p.Clocks.Elapsed(clockGrace) < p.orders.LoadBalancerGrace")),

@@ -67,6 +67,9 @@ func (p *pass) draining() error {
 	if !p.mayEnd(old) {
 		return wait{reason: CutOff}
 	}
+	if old == nil && p.awaitsPreTermination() && p.Clocks.Elapsed(clockOldDown) < downAfter {
+		return holdFor("node %s to register anew or to stay away", p.Spec.Node.Name)
+	}
 	if !p.oldIsDown() && !p.halted() {
 		if err := p.preTermination(old); err != nil {
 			return err

@@ -46,3 +46,14 @@ func (p *pass) preTermination(node *corev1.Node) (waiting error) {
 	}
 	return waiting
 }
+
+// awaitsPreTermination reports whether a check that applies has yet to pass.
+func (p *pass) awaitsPreTermination() bool {
+	passed := 0
+	for _, progress := range p.Status.PreTermination {
+		if progress.Passed {
+			passed++
+		}
+	}
+	return passed < len(p.orders.PreTermination()) && !p.startedUnready && !p.halted()
+}
