@@ -177,7 +177,7 @@ func (p *process) report(j *job, report fact.Report) {
 	case fact.Watch:
 		p.watchWorkload(j, r)
 	case fact.Ended:
-		j.nodes, j.workload = nil, fact.Workload{}
+		j.nodes, j.workload, j.mutated = nil, fact.Workload{}, longAgo
 	}
 }
 

@@ -93,6 +93,9 @@ func (g *Group) Failure(need Need, now time.Time) error {
 	return g.err
 }
 
+// TriedSince reports whether a read that began after m has ended, and none is under way.
+func (g *Group) TriedSince(m Moment) bool { return g.tried.After(m) && len(g.reading) == 0 }
+
 // Failures counts the calls in a row that have failed.
 func (g *Group) Failures() int { return g.failures }
 

@@ -65,7 +65,10 @@ type run struct {
 	lock   *Lock
 	orders *node.Orders
 	// since is what a read for the current stage must be later than.
-	since    fact.Moment
+	since fact.Moment
+	// cloudDue is when the cloud had been failing for too long.
+	cloudDue fact.Moment
+
 	selected *selection
 	initial  fact.Check
 	chosen   *chosen
@@ -316,6 +319,7 @@ func (p *pass) read(names []string, need fact.Need) ([]*fact.Read, error) {
 	switch kind, chosen := providers.KindOf(err), p.status.ChosenAt != nil; {
 	case err == nil:
 		p.Clocks.Reset(clockCloud)
+		p.cloudDue = fact.Moment{}
 		return reads, nil
 	case errors.Is(err, fact.ErrReading):
 		return nil, err
@@ -323,10 +327,20 @@ func (p *pass) read(names []string, need fact.Need) ([]*fact.Read, error) {
 		return nil, p.stop(v1.ReasonInvalidRequest, "%v", err)
 	case kind.Permanent():
 		return nil, p.stop(v1.ReasonCloudRefused, "%v", err)
-	case !chosen && p.Clocks.RunTransient(clockCloud, p.settings.ScaleUp):
+	case !chosen && p.Clocks.RunTransient(clockCloud, p.settings.ScaleUp) && p.stillFailing(err):
 		return nil, p.stop(v1.ReasonCloudRefused, "The cloud has been failing for %s: %v", p.settings.ScaleUp, err)
 	}
 	return nil, p.waitFor("the cloud: %v", err)
+}
+
+// stillFailing reports whether a read has failed since the limit for that fell due. During
+// a back-off, the last error stands for a cloud that may be up again.
+func (p *pass) stillFailing(err error) bool {
+	if p.cloudDue.IsZero() {
+		p.cloudDue = p.Now
+	}
+	unread, _ := errors.AsType[fact.ReadError](err)
+	return p.Groups.Get(unread.Group).TriedSince(p.cloudDue)
 }
 
 // windowClosed reports whether the request may start no more nodes. It halts one that
