@@ -50,6 +50,7 @@ func TestHistories(t *testing.T) {
 	for i, result := range results {
 		if v := result.Violation; v != nil {
 			if failures[v.Invariant]++; failures[v.Invariant] <= 3 {
+				t.Logf("seed %d fails:\n# %v\n%s", first+i, v, Generate(first+i))
 				short := Shrink(Generate(first+i), v.Invariant)
 				t.Errorf("seed %d shrinks to this script:\n# %v\n%s", first+i, Run(short).Violation, short)
 			}

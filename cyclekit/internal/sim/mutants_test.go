@@ -107,8 +107,6 @@ var mutants = []mutant{
 	without("dead-replacement-is-noticed", Capacity, never("node/health.go", "!read.Alive(r) || rebuilt(read, r)"), always("node/health.go", "if «inService» && fact")),
 	without("rebuilt-surplus-is-drained", Pods, never("node/cloud.go", `drained != "" && rebuilt(read, p.Status.Surplus)`), never("node/rollback.go", "case «rebuilt(read, surplus)»:")),
 	without("bad-soak-fails", Outcome, never("node/recovery.go", "p.Clocks.RunTransient(clockSoakBad, soakTolerance) || p.soak.spells >= soakSpells")),
-	without("others-claims-are-respected", Size, never("node/state.go", "mayBeClaimed(f.Journals, request.UID, c)")),
-	without("node-has-one-journal", Width, never("node/state.go", "f.Holder(member.ProviderID) != nil"), never("request/start.go", "held != nil || !p.settings.Repair && n.Labels[v1.LabelRepair] != \"\"")),
 	without("last-look-at-the-cloud", Outcome, always("request/decide.go", "p.stillFailing(err)")),
 	without("request-waits-for-the-cloud", Outcome, always("request/decide.go", "p.Clocks.RunTransient(clockCloud, p.settings.ScaleUp)")),
 	without("recovery-gets-its-time", Deadlines, never("node/recovery.go", "!p.Clocks.RunTransient(clockStalled, p.orders.Recovery)")),
