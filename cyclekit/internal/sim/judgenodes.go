@@ -134,7 +134,7 @@ func (j *judge) podMoved(from origin, e *fact.Evict, p *pod) {
 		j.violate(Budgets, m, "pod %s was deleted, and nobody asked for force", p.name)
 	case e.Force && from.record.drained.seen(j) < cyclingTimeout:
 		j.violate(Deadlines, m, "pod %s was forced after a drain of %s", p.name, from.record.drained.seen(j))
-	case m != from.record.old:
+	case m != from.record.old || !m.alive():
 	case s.PreTermination > 0 && !from.request.repair && !m.record.passedPreTermination && !from.record.wasDown(j) && !from.request.halted && from.journal.Status.Failure == nil:
 		j.violate(Checks, m, "pod %s was evicted before the pre-termination check passed", p.name)
 	default:

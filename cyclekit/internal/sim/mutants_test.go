@@ -31,6 +31,7 @@ var mutants = []mutant{
 	without("blip-skips-no-check", Checks, always("node/health.go", "p.Clocks.Elapsed(clockOldDown) >= downAfter")),
 	without("deleted-node-skips-no-check", Checks, never("node/drain.go", "p.awaitsPreTermination()")),
 	without("blip-loses-no-replacement", Deadlines, always("node/health.go", "if «down || blinks» {")),
+	without("replacement-is-looked-for-live", Deadlines, never("node/health.go", `node == nil && r.Name != ""`)),
 	without("soak-takes-its-time", Deadlines, never("node/recovery.go", "!p.Clocks.Run(clockSoak, p.orders.Soak)")),
 	without("load-balancer-grace", Deadlines, never("node/terminate.go", "p.Clocks.Elapsed(clockGrace) < p.orders.LoadBalancerGrace")),
 	without("volumes-detach", Deadlines, never("node/drain.go", "len(attached.Volumes) > 0")),

@@ -158,6 +158,17 @@ func (p *pass) replacementServes(confirm bool) error {
 		inService = read.Members[r.MachineID].State == providers.InService
 	}
 	node := p.replacement()
+	if node == nil && r.Name != "" && r.UID != p.Spec.Node.UID {
+		// It may have registered anew, with the watch behind.
+		live, err := p.LiveNode(r.Name)
+		if err != nil {
+			return err
+		}
+		if fact.Serving(live) && p.Nodes.ProviderID(live) == r.ProviderID {
+			p.WakeIn(fact.Heartbeat)
+			return holdFor("the watch of Nodes to show new node %s", r.Name)
+		}
+	}
 	if confirm || !fact.Serving(node) {
 		var err error
 		if node, err = p.live(node); err != nil {
