@@ -58,7 +58,7 @@ func (w *world) note(format string, args ...any) {
 }
 
 func (t *transcript) line(who, text string) {
-	fmt.Fprintf(t, "%9.2f %-8s %s\n", t.w.now.Seconds(), who, text)
+	fmt.Fprintf(&t.Builder, "%9.2f %-8s %s\n", t.w.now.Seconds(), who, text)
 }
 
 func (t *transcript) flush(pass *passText, last ...string) {
