@@ -18,9 +18,9 @@ type requestRecord struct {
 	open, started, hasChosen, halted bool
 	// awaitsCanary is set until its canary has passed.
 	awaitsCanary bool
-	// cancelled and paused are forever unless it is.
-	made, cancelled, paused instant
-	ending                  Ending
+	// began is when it took its lock. Cancelled and paused are forever unless it is.
+	made, began, cancelled, paused instant
+	ending                         Ending
 
 	chosen []*machine
 	// leftovers are the old machines of journals that have given up.
@@ -29,11 +29,12 @@ type requestRecord struct {
 }
 
 func (r *requestRecord) choose(j *judge, m *machine) {
-	if slices.Contains(r.chosen, m) {
+	// A Node may be labelled for its last machine just after a new one has taken it over.
+	if slices.Contains(r.chosen, m) || j.setup.Cloud == InPlace && m.incarnation > 1 && m.record.launched > r.began {
 		return
 	}
 	r.chosen, m.record.chosenForRepair = append(r.chosen, m), m.record.chosenForRepair || r.repair
-	if m.incarnation > 1 && m.record.launched >= j.now-j.setup.Lag-readAge {
+	if m.incarnation > 1 && m.record.launched >= r.began-j.setup.Lag-readAge {
 		j.excuse("a member is rebuilt just before it is chosen", ReadsLag, m, TrueEnding)
 	}
 }
@@ -51,6 +52,9 @@ func (j *judge) requestChanged(was, now *v1.CycleNodeRequest, deleted bool) {
 		}
 	}
 	r, status := j.requests[string(now.UID)], &now.Status
+	if !r.started {
+		r.began = j.now
+	}
 	r.open, r.started, r.ending = !deleted && !status.Phase.Ended(), status.StartedAt != nil, Ending{status.Phase, status.Reason}
 	if now.Spec.Cancel || now.DeletionTimestamp != nil {
 		r.cancelled = min(r.cancelled, j.now)

@@ -16,7 +16,7 @@ var mutants = []mutant{
 	without("clocks-are-saved-after-a-restart", Ends, never("fact/clocks.go", "c.patience > 0 && unsaved >= c.patience")),
 	without("hold-is-not-counted", Deadlines, always("node/decide.go", "return «!w.hold»")),
 	without("cloud-outage-is-not-counted", Deadlines, never("node/decide.go", "unread || kind == providers.Throttled")),
-	without("last-look-before-a-limit", Deadlines, never("node/decide.go", "case «!p.pass.live»:")),
+	without("last-look-before-a-limit", Deadlines, never("node/decide.go", "case «p.lastLook.IsZero()»:")),
 	without("last-look-for-a-new-node", Deadlines, never("node/decide.go", "node != nil && p.Nodes.Of(r.ProviderID) == nil")),
 	without("last-look-for-hidden-pods", Outcome, skip("node/decide.go", "p.checkPodWatch()")),
 	without("last-look-awaits-a-first-check", Deadlines, never("node/vet.go", "hold: «p.pass.live»")),
@@ -37,7 +37,7 @@ var mutants = []mutant{
 	without("volumes-detach", Deadlines, never("node/drain.go", "len(attached.Volumes) > 0")),
 	without("pre-termination-gets-its-time", Deadlines, always("node/pretermination.go", "p.Clocks.Run(clock, period)")),
 	without("health-check-gets-its-time", Deadlines, always("node/vet.go", "p.Clocks.Run(clockHealth, period)")),
-	without("surplus-gets-its-time", Deadlines, never("node/rollback.go", "!p.Clocks.Run(clockSurplus, limit)")),
+	without("surplus-gets-its-time", Deadlines, never("node/rollback.go", "if «!late» {")),
 
 	// Checks.
 	without("pre-termination-check", Checks, skip("node/drain.go", "p.preTermination(old)")),
@@ -51,7 +51,6 @@ var mutants = []mutant{
 	without("empty-when-confirmed", Pods, skip("node/terminate.go", "err := «p.stillEmpty(old)»;")),
 	without("confirmed-by-a-live-list", Pods, never("node/terminate.go", "p.pods(p.Spec.Node.Name, «true»)")),
 	without("empty-at-each-call", Pods, skip("node/cloud.go", "p.guardTermination(read)")),
-	without("freeze-ages-the-last-look", Pods, never("node/decide.go", "p.Stalled()")),
 	without("surplus-is-drained", Pods, always("node/rollback.go", "errors.Is(err, fact.ErrAsked) || «e.Progress.Done»")),
 	without("surplus-is-looked-for-live", Pods, always("node/identity.go", `cached != nil || «id.ProviderID == ""»`)),
 	without("surplus-without-a-node-is-drained", Pods, skip("node/rollback.go", "return «p.awaitPodsOfDeletedNode()»")),
@@ -66,6 +65,7 @@ var mutants = []mutant{
 	without("replacement-serves-after-a-restart", Capacity, never("node/drain.go", "old != nil && !old.Spec.Unschedulable && !p.pass.confirmed")),
 	without("replacement-serves-in-the-drain", Capacity, skip("node/health.go", "return «p.replacementServes(confirm)»")),
 	without("replacement-serves-at-the-end", Capacity, skip("node/terminate.go", "p.replacementServes(true)")),
+	without("freeze-ages-what-was-read", Capacity, never("node/decide.go", "p.Stalled()")),
 	without("old-node-is-uncordoned-first", Capacity, skip("node/rollback.go", "p.uncordon()")),
 	without("old-node-is-ready-in-a-rollback", Capacity, never("node/rollback.go", "if «!fact.Ready(old)» {")),
 	without("concurrency", Width, always("node/queue.go", "cordoned < p.orders.Concurrency")),
