@@ -83,7 +83,7 @@ func (j *judge) needReplacement(from origin, what string) {
 		return
 	}
 	m := j.machine(id)
-	if !j.served(m, from.since) || m.record.left < from.since-j.setup.Lag-readAge {
+	if !j.served(m, from.since) || m.record.left < j.readSince(from) {
 		j.violate(Capacity, old, "%s was %s, but no replacement serves", old.name, what)
 		return
 	}
@@ -99,6 +99,15 @@ func (j *judge) needReplacement(from origin, what string) {
 	case len(from.journal.Spec.Agents) > 0 && m.kubelet.joined && !m.record.ranAgent:
 		j.violate(Checks, old, "%s was %s, but %s has not run its agent", old.name, what, m.name)
 	}
+}
+
+// readSince is the earliest that the reads of the cloud behind a call may have been true.
+func (j *judge) readSince(from origin) instant {
+	// A short freeze cannot be told from a slow answer.
+	if j.leader.thaws >= from.since-readAge {
+		from.since -= 35 * time.Second
+	}
+	return from.since - j.setup.Lag - readAge
 }
 
 // served reports whether the Node of a machine, which may be nil, has been Ready and

@@ -66,6 +66,7 @@ var mutants = []mutant{
 	without("replacement-serves-in-the-drain", Capacity, skip("node/health.go", "return «p.replacementServes(confirm)»")),
 	without("replacement-serves-at-the-end", Capacity, skip("node/terminate.go", "p.replacementServes(true)")),
 	without("freeze-ages-what-was-read", Capacity, never("node/decide.go", "p.Stalled()")),
+	without("freeze-ages-a-read-of-the-cloud", Capacity, always("fact/group.go", "now.Sub(e.Began.Time) <= longestRead")),
 	without("old-node-is-uncordoned-first", Capacity, skip("node/rollback.go", "p.uncordon()")),
 	without("old-node-is-ready-in-a-rollback", Capacity, never("node/rollback.go", "if «!fact.Ready(old)» {")),
 	without("concurrency", Width, always("node/queue.go", "cordoned < p.orders.Concurrency")),

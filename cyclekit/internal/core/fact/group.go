@@ -16,6 +16,9 @@ const (
 	maxReads = 3
 	// A read this young is good enough to act on: the cloud's own lag is no shorter.
 	freshFor = 2 * time.Second
+	// longestRead is more than a call to the cloud may take. A read that took longer has lain
+	// in a frozen process, and would pass for a fresh one.
+	longestRead = 35 * time.Second
 )
 
 // Need says how new a read of a group has to be. With only Group set, it takes any.
@@ -145,7 +148,7 @@ func (gs *Groups) End(e *ReadGroup, nodes *Nodes, now time.Time) *Group {
 	if e.Began.After(g.tried) {
 		g.tried = e.Began
 	}
-	if g.Latest == nil || e.Began.After(g.Latest.Began) {
+	if now.Sub(e.Began.Time) <= longestRead && (g.Latest == nil || e.Began.After(g.Latest.Began)) {
 		g.Latest = &Read{Group: e.Group, Began: e.Began, Ended: now, Ages: agesOf(e.Group, nodes)}
 	}
 	return g
