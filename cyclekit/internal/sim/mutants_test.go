@@ -30,6 +30,7 @@ var mutants = []mutant{
 	without("stuck-pods-get-their-time", Pods, swap("node/drain.go", "e.StuckAfter = «&o.RepairDrain»", "new(time.Duration)")),
 	without("blip-skips-no-check", Checks, always("node/health.go", "p.Clocks.Elapsed(clockOldDown) >= downAfter")),
 	without("deleted-node-skips-no-check", Checks, never("node/drain.go", "p.awaitsPreTermination()")),
+	without("down-is-read-live", Checks, never("node/drain.go", "!p.drain.seenDown")),
 	without("blip-loses-no-replacement", Deadlines, always("node/health.go", "if «down || blinks» {")),
 	without("replacement-is-looked-for-live", Deadlines, never("node/health.go", `node == nil && r.Name != ""`)),
 	without("soak-takes-its-time", Deadlines, never("node/recovery.go", "!p.Clocks.Run(clockSoak, p.orders.Soak)")),

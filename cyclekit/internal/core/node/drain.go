@@ -23,6 +23,8 @@ const forcedPatience = 30 * time.Second
 type drainState struct {
 	shielded []types.UID
 	cordoned bool
+	// seenDown is set once a live read has borne out that the old node is down.
+	seenDown bool
 	// refused is set if a budget refused the last eviction, and evicting while one is tried.
 	refused, evicting bool
 	// moved has the version of each pod when it was evicted.
@@ -69,6 +71,13 @@ func (p *pass) draining() error {
 	}
 	if old == nil && p.awaitsPreTermination() && p.Clocks.Elapsed(clockOldDown) < downAfter {
 		return holdFor("node %s to register anew or to stay away", p.Spec.Node.Name)
+	}
+	// Being down skips checks, and a watch can break in the middle of a blip.
+	if old != nil && p.oldIsDown() && !p.drain.seenDown {
+		if _, err := p.liveOld(); err != nil {
+			return err
+		}
+		p.drain.seenDown = true
 	}
 	if !p.oldIsDown() && !p.halted() {
 		if err := p.preTermination(old); err != nil {

@@ -63,7 +63,7 @@ func (s *State) NodeChanged(providerID string, known bool, before, after *corev1
 }
 
 func (s *State) oldIsReady() {
-	s.startedUnready = false
+	s.startedUnready, s.drain.seenDown = false, false
 	s.memory.Clocks.Reset(clockOldDown, clockRepair)
 }
 
