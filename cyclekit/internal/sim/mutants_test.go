@@ -20,6 +20,7 @@ var mutants = []mutant{
 	without("last-look-for-a-new-node", Deadlines, never("node/decide.go", "node != nil && p.Nodes.Of(r.ProviderID) == nil")),
 	without("last-look-for-hidden-pods", Outcome, skip("node/decide.go", "p.checkPodWatch()")),
 	without("last-look-awaits-a-first-check", Deadlines, never("node/vet.go", "hold: «p.pass.live»")),
+	without("last-look-before-a-soak-fails", Outcome, never("node/recovery.go", "if «!p.pass.live» {")),
 	without("step-has-a-limit", Ends, never("node/decide.go", "p.Clocks.Run(string(p.Status.Step), r.limit)")),
 	without("clean-up-has-no-limit", Deadlines, edit{"node/decide.go", "p.warnOfCleanUp(r.limit, err)", `if %[2]s { return p.giveUp("late") }; %[1]s`}),
 	without("force-waits", Deadlines, always("node/drain.go", "p.Clocks.Elapsed(clockForce) >= o.Cycling")),

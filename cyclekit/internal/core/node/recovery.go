@@ -122,6 +122,9 @@ func (p *pass) soaking() error {
 	}
 	if p.soak.bad = waits; waits {
 		if p.Clocks.RunTransient(clockSoakBad, soakTolerance) || p.soak.spells >= soakSpells {
+			if !p.pass.live {
+				return p.beginLastLook()
+			}
 			return p.fail(v1.ReasonCanaryFailed, "went bad in its soak: %s", bad.reason)
 		}
 		return wait{reason: bad.reason, hold: true}
