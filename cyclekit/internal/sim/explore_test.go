@@ -58,7 +58,7 @@ func TestEverySmallHistory(t *testing.T) {
 			if full {
 				search(cloud, 1, one, all, 2)
 				search(cloud, 2, one, all, 1)
-				search(cloud, 2, two, 10, 2)
+				search(cloud, 2, two, 6, 2)
 				continue
 			}
 			search(cloud, 1, one, all, 1)

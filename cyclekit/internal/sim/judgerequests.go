@@ -187,7 +187,7 @@ func (j *judge) atEnd() {
 		case m.gone && m.record.ended:
 			j.violate(NoResidue, m, "node %s has outlived its machine", n.Name)
 		case !m.gone && (marks.Any(n) || n.Spec.Unschedulable || len(n.Annotations) > 0 || len(n.Labels) > 1):
-			j.violate(NoResidue, m, "node %s keeps a mark: %v %v %+v", n.Name, n.Labels, n.Annotations, n.Spec)
+			j.violate(NoResidue, j.firstLeftOn(m), "node %s keeps a mark: %v %v %+v", n.Name, n.Labels, n.Annotations, n.Spec)
 		}
 	}
 	for _, m := range j.group.members {
@@ -198,4 +198,15 @@ func (j *judge) atEnd() {
 	if want := j.history.Expect; want.Phase != "" && (len(j.Endings) == 0 || j.Endings[0].Phase != want.Phase || want.Reason != "" && j.Endings[0].Reason != want.Reason) {
 		j.violate(Outcome, nil, "the first request should have ended %s: %v", want, j.Endings)
 	}
+}
+
+// firstLeftOn returns the machine that was left for a person with the Node that m has now,
+// or else m. Its cordon stays with that Node.
+func (j *judge) firstLeftOn(m *machine) *machine {
+	for _, r := range j.made {
+		if i := slices.IndexFunc(r.leftovers, func(left *machine) bool { return left.nodeName == m.nodeName }); i >= 0 {
+			return r.leftovers[i]
+		}
+	}
+	return m
 }
