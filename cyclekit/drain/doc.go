@@ -8,7 +8,7 @@
 // Pods leave by the Eviction API, under their disruption budgets, in two waves:
 // ordinary pods, and then system-critical ones that those may depend on.
 // DaemonSet, mirror and finished pods stay. A pod that nothing would recreate,
-// or that is annotated do-not-disrupt, blocks the drain unless an option says
+// or that is annotated do-not-disrupt and has started, blocks the drain unless an option says
 // otherwise: it stays while the rest of its wave is evicted. [Drainer.Inspect]
 // finds such pods beforehand and changes nothing. If the machine is to be destroyed,
 // add [WithLocalVolumesKept].

@@ -35,7 +35,7 @@ func (d *Drainer) localVolume(ctx context.Context, pod *corev1.Pod) (*Finding, e
 			return &Finding{
 				Reason: LocalVolume, Pod: pod, Cause: name,
 				Message: fmt.Sprintf("pod %s keeps the data of claim %s on its node", podName(pod), name),
-				Remedy:  "move the data or give it up, and then delete the claim and the pod",
+				Remedy:  "move the data, and then delete the claim and the pod; or give it up with allowLocalVolumes",
 			}, nil
 		}
 	}

@@ -1,6 +1,8 @@
 package drain
 
 import (
+	"cmp"
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -55,12 +57,27 @@ func critical(pod *corev1.Pod) bool {
 		pod.Spec.PriorityClassName == "system-cluster-critical" || pod.Spec.PriorityClassName == "system-node-critical"
 }
 
-// protection returns the annotation that protects pod, or "".
+// startPatience is how long a pod may take to start its first container.
+const startPatience = 5 * time.Minute
+
+// neverStarted reports whether pod has long been unable to run any container, as when its
+// image cannot be pulled. A younger one may have started since it was read.
+func neverStarted(pod *corev1.Pod) bool {
+	all := slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses)
+	ran := func(c corev1.ContainerStatus) bool {
+		return c.State.Waiting == nil || c.RestartCount > 0 || c.LastTerminationState.Terminated != nil
+	}
+	return pod.Status.Phase == corev1.PodPending && len(all) > 0 && !slices.ContainsFunc(all, ran) &&
+		time.Since(cmp.Or(pod.Status.StartTime, &pod.CreationTimestamp).Time) >= startPatience
+}
+
+// protection returns the annotation that protects pod, or "". One that never started has no
+// work to lose.
 func protection(pod *corev1.Pod) string {
 	for _, key := range [...]string{
 		"cyclekit.dev/do-not-disrupt", "cyclops.atlassian.com/do-not-disrupt", "karpenter.sh/do-not-disrupt",
 	} {
-		if pod.Annotations[key] == "true" {
+		if pod.Annotations[key] == "true" && !neverStarted(pod) {
 			return key
 		}
 	}

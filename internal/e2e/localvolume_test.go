@@ -21,6 +21,7 @@ func placeWithData(r *rig.Rig, node string) *corev1.Pod {
 	claim.Spec.VolumeName = volume.Name
 	r.Must(r.Client.Create(r.Ctx, claim))
 	return place(r, "db", node, func(p *corev1.Pod) {
+		p.OwnerReferences[0].APIVersion, p.OwnerReferences[0].Kind = "apps/v1", "StatefulSet"
 		p.Spec.Volumes = []corev1.Volume{{Name: "data", VolumeSource: corev1.VolumeSource{
 			PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: claim.Name},
 		}}}
@@ -67,5 +68,17 @@ func TestRepairEndsADeadNodeWithItsLocalVolume(t *testing.T) {
 		r.Must(r.Box.StopKubelet(r.Ctx, node))
 		r.Apply("dead", repair)
 		r.Expect(took(r.Succeeds("dead")) >= 5*time.Minute, "it did not wait for repairDrainTimeout")
+	})
+}
+
+func TestLocalVolumesMayBeGivenUp(t *testing.T) {
+	rig.Virtual(t, rig.Config{Nodes: 1}, func(r *rig.Rig) {
+		placeWithData(r, r.Nodes()[0].Name)
+		r.Deploy(web(2))
+		r.Apply("all", with(func(s *v1.CycleSettings) { s.AllowLocalVolumes, s.LoadBalancerGrace = true, "1m" }))
+		r.AwaitStep("all", v1.StepConfirming)
+		awaited := r.Journals()[0].Status.Workloads
+		r.Expect(len(awaited) == 1 && strings.HasPrefix(awaited[0].Name, "web"), "it waited for %v", awaited)
+		r.Succeeds("all")
 	})
 }

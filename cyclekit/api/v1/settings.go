@@ -173,6 +173,12 @@ type CycleSettings struct {
 	// +optional
 	AllowUnmanagedPods bool `json:"allowUnmanagedPods,omitempty"`
 
+	// AllowLocalVolumes gives up the data of persistent volumes that live on a node.
+	// Otherwise a pod that claims one blocks its node. Such a pod may never be scheduled
+	// again, so its workload is not waited for.
+	// +optional
+	AllowLocalVolumes bool `json:"allowLocalVolumes,omitempty"`
+
 	// ForceAfterTimeout deletes the pods that are left at cyclingTimeout, whatever
 	// their budgets and do-not-disrupt annotations say.
 	// +optional

@@ -5,8 +5,10 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/component-helpers/resource"
 
 	v1 "github.com/cyclekit/kit/cyclekit/api/v1"
+	"github.com/cyclekit/kit/cyclekit/internal/core/fact"
 	"github.com/cyclekit/kit/cyclekit/internal/marks"
 )
 
@@ -28,10 +30,19 @@ func trim(obj any) (any, error) {
 	case *policyv1.PodDisruptionBudget:
 		o.Annotations, o.Status.DisruptedPods = nil, nil
 	case *corev1.Pod:
-		o.Spec.Containers, o.Spec.InitContainers = nil, nil
-		o.Status.ContainerStatuses, o.Status.InitContainerStatuses = nil, nil
+		trimPod(o)
 	}
 	return obj, nil
+}
+
+func trimPod(pod *corev1.Pod) {
+	requests := fact.Devices(resource.PodRequests(pod, resource.PodResourcesOptions{}))
+	if pod.Spec.Containers, pod.Spec.InitContainers = nil, nil; len(requests) > 0 {
+		pod.Spec.Containers = []corev1.Container{{Resources: corev1.ResourceRequirements{Requests: requests}}}
+	}
+	if pod.Status.Phase != corev1.PodPending { // the drain asks whether such a one has ever started
+		pod.Status.ContainerStatuses, pod.Status.InitContainerStatuses = nil, nil
+	}
 }
 
 func trimNode(node *corev1.Node) {
@@ -47,8 +58,9 @@ func trimNode(node *corev1.Node) {
 		conditions[i] = corev1.NodeCondition{Type: c.Type, Status: c.Status, LastTransitionTime: c.LastTransitionTime}
 	}
 	node.Status = corev1.NodeStatus{
-		Conditions: conditions,
-		Addresses:  node.Status.Addresses,
-		NodeInfo:   corev1.NodeSystemInfo{BootID: node.Status.NodeInfo.BootID},
+		Conditions:  conditions,
+		Allocatable: fact.Devices(node.Status.Allocatable),
+		Addresses:   node.Status.Addresses,
+		NodeInfo:    corev1.NodeSystemInfo{BootID: node.Status.NodeInfo.BootID},
 	}
 }

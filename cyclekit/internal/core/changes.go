@@ -2,10 +2,12 @@ package core
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
@@ -133,7 +135,8 @@ func (s *State) nodeChanged(before, after *corev1.Node) {
 	if before != nil && after != nil {
 		ready := fact.Condition(before, corev1.NodeReady).Status == fact.Condition(after, corev1.NodeReady).Status
 		if ready && marks.Same(before, after) && before.UID == after.UID && before.Spec.ProviderID == after.Spec.ProviderID &&
-			before.Status.NodeInfo.BootID == after.Status.NodeInfo.BootID && before.DeletionTimestamp.Equal(after.DeletionTimestamp) {
+			before.Status.NodeInfo.BootID == after.Status.NodeInfo.BootID && before.DeletionTimestamp.Equal(after.DeletionTimestamp) &&
+			maps.EqualFunc(before.Status.Allocatable, after.Status.Allocatable, resource.Quantity.Equal) {
 			return // a heartbeat
 		}
 		if s.markedLate(before, after) {

@@ -26,7 +26,7 @@ func allowed() map[string][]string {
 	all := map[string][]string{
 		"context":                           {"Background"},
 		"time":                              {"Parse"},
-		"maps":                              {"Equal", "Keys"},
+		"maps":                              {"Equal", "EqualFunc", "Keys"},
 		"fmt":                               {"Append", "Appendf", "Errorf", "Sprint", "Sprintf"},
 		"net/url":                           {},
 		"k8s.io/apimachinery/pkg/api/meta":  {"FindStatusCondition", "SetStatusCondition"},
@@ -43,6 +43,7 @@ func allowed() map[string][]string {
 		"cmp", "crypto/sha256", "encoding/base64", "encoding/binary", "errors", "hash/crc32", "slices", "strconv", "strings",
 		"github.com/go-logr/logr", "k8s.io/api/apps/v1", "k8s.io/api/core/v1", "k8s.io/apimachinery/pkg/api/equality",
 		"k8s.io/apimachinery/pkg/api/errors", "k8s.io/apimachinery/pkg/labels", "k8s.io/apimachinery/pkg/runtime",
+		"k8s.io/apimachinery/pkg/api/resource", "k8s.io/component-helpers/resource",
 		"k8s.io/apimachinery/pkg/types", "k8s.io/apimachinery/pkg/util/intstr", "k8s.io/apimachinery/pkg/util/resourceversion",
 		"k8s.io/component-helpers/scheduling/corev1", "k8s.io/component-helpers/scheduling/corev1/nodeaffinity", "k8s.io/utils/ptr",
 		"sigs.k8s.io/controller-runtime/pkg/event", kit + "cyclekit/api/v1", kit + "cyclekit/notify", kit + "predicates", kit + "providers",

@@ -19,10 +19,11 @@ import (
 type Settings struct {
 	Spec *v1.CycleNodeRequestSpec
 
-	Repair          bool
-	Strategy        v1.Strategy
-	MaxBlockedNodes int
-	CanaryNodes     int
+	Repair           bool
+	KeepLocalVolumes bool
+	Strategy         v1.Strategy
+	MaxBlockedNodes  int
+	CanaryNodes      int
 
 	ScaleUp, Cycling, VolumeDetach, Recovery, RepairDrain, LoadBalancerGrace, Soak time.Duration
 }
@@ -33,6 +34,7 @@ func Of(spec *v1.CycleNodeRequestSpec) Settings {
 	s := Settings{
 		Spec:              spec,
 		Repair:            spec.Purpose == v1.PurposeRepair,
+		KeepLocalVolumes:  !cs.AllowLocalVolumes,
 		Strategy:          cmp.Or(cs.Strategy, v1.StrategySurge),
 		MaxBlockedNodes:   int(cmp.Or(cs.MaxBlockedNodes, 3)),
 		ScaleUp:           cs.ScaleUpTimeout.Or(12 * time.Minute),
@@ -115,7 +117,10 @@ func (s Settings) Look() []drain.Option {
 // GentleDrain returns the options for a rollback's drain, which forces no pod.
 func (s Settings) GentleDrain() []drain.Option {
 	cs := &s.Spec.CycleSettings
-	opts := []drain.Option{drain.WithLocalVolumesKept()}
+	var opts []drain.Option
+	if s.KeepLocalVolumes {
+		opts = append(opts, drain.WithLocalVolumesKept())
+	}
 	if cs.AllowUnmanagedPods {
 		opts = append(opts, drain.WithUnmanagedPods())
 	}

@@ -84,6 +84,12 @@ spec:
                 default: {}
                 description: CycleSettings say how nodes are replaced.
                 properties:
+                  allowLocalVolumes:
+                    description: |-
+                      AllowLocalVolumes gives up the data of persistent volumes that live on a node.
+                      Otherwise a pod that claims one blocks its node. Such a pod may never be scheduled
+                      again, so its workload is not waited for.
+                    type: boolean
                   allowUnmanagedPods:
                     description: |-
                       AllowUnmanagedPods evicts pods that no controller will recreate. Otherwise

@@ -3,7 +3,6 @@ package node
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/go-logr/logr"
@@ -42,10 +41,8 @@ func (p *pass) vet(soaking bool) error {
 	if p.halted() {
 		return nil // it is being kept only because the old node is worse
 	}
-	for _, t := range node.Spec.Taints {
-		if t.Effect != corev1.TaintEffectPreferNoSchedule && !slices.Contains(p.Spec.Taints, t.Key) {
-			return waitFor("new node %s to lose the taint %s, which the old one did not have", node.Name, t.Key)
-		}
+	if err := p.takesPods(node); err != nil {
+		return err
 	}
 	if err := p.agentsReady(node); err != nil {
 		return err

@@ -2,10 +2,12 @@ package node
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	v1 "github.com/cyclekit/kit/cyclekit/api/v1"
 	"github.com/cyclekit/kit/cyclekit/drain"
@@ -47,9 +49,13 @@ func findWorkload(j *v1.CycleNodeStatus, key fact.Workload) *v1.MovedWorkload {
 
 // noteWorkloads gives a baseline to each owner of pods that has none yet.
 func (p *pass) noteWorkloads(pods []corev1.Pod) error {
+	givenUp, err := p.givenUp(pods)
+	if err != nil {
+		return err
+	}
 	for i := range pods {
 		key, counts := ownerOf(&pods[i])
-		if !counts || !drain.Movable(&pods[i]) || pods[i].DeletionTimestamp != nil {
+		if !counts || slices.Contains(givenUp, pods[i].UID) || !drain.Movable(&pods[i]) || pods[i].DeletionTimestamp != nil {
 			continue
 		}
 		if noted := findWorkload(p.CycleNodeStatus, key); noted != nil {
@@ -73,6 +79,28 @@ func (p *pass) noteWorkloads(pods []corev1.Pod) error {
 		p.noteWorkload(owner)
 	}
 	return nil
+}
+
+// givenUp returns those of pods whose local volumes are to end with the machine. They can run
+// on no other, so their return is not waited for.
+func (p *pass) givenUp(pods []corev1.Pod) (uids []types.UID, err error) {
+	keeping := p.orders.Settings
+	if keeping.KeepLocalVolumes {
+		return nil, nil
+	}
+	keeping.KeepLocalVolumes = true
+	// A pod that was not in an earlier list of this pass needs another answer.
+	var about strings.Builder
+	for i := range pods {
+		about.WriteString(string(pods[i].UID))
+	}
+	e, err := fact.Ask(&p.Pass, about.String(), &fact.Inspect{Pods: pods, Settings: keeping})
+	for _, f := range e.Findings {
+		if f.Reason == drain.LocalVolume {
+			uids = append(uids, f.Pod.UID)
+		}
+	}
+	return uids, err
 }
 
 func (p *pass) noteWorkload(w *fact.ReadWorkload) {
