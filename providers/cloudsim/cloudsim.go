@@ -96,9 +96,32 @@ type Machine struct {
 	// Parked is set while it does not count toward its group's size.
 	Parked bool
 	// EndedByProvider is set from Terminating on, if an API call caused that,
-	// directly or by shrinking the group.
+	// directly or by making the cloud choose a victim.
 	EndedByProvider bool
+	// ChosenFor is set from Terminating on, if the cloud itself chose to end the
+	// machine. It is empty if a call or a method of [Cloud] named the machine.
+	ChosenFor Reason
+	// ProvokedBy is the Name of the [Call] that led to that choice, if one did.
+	ProvokedBy string
 }
+
+// Reason is why a cloud chose to end a machine.
+type Reason string
+
+const (
+	// ScaleIn is for a group that had more machines than places.
+	ScaleIn Reason = "ScaleIn"
+	// Rebalance is for a group whose zones were uneven.
+	Rebalance Reason = "Rebalance"
+	// Update is for the cloud's own rollout, or its limit on a machine's age.
+	Update Reason = "Update"
+	// Repair is for a machine that the cloud judged unfit.
+	Repair Reason = "Repair"
+	// Interruption is for spare capacity that the cloud took back.
+	Interruption Reason = "Interruption"
+	// Maintenance is for scheduled work on the machine's host.
+	Maintenance Reason = "Maintenance"
+)
 
 // Phase is where a machine is in its life. None is skipped but Running.
 type Phase string

@@ -1,6 +1,7 @@
 package awssim
 
 import (
+	"cmp"
 	"net/http"
 	"slices"
 	"time"
@@ -47,9 +48,9 @@ func checkSize(g *fleet.Group, delta int) *apiError {
 	return nil
 }
 
-func decrement(req request) int {
+func decrement(req request, m *fleet.Member) int {
 	if req.Get("ShouldDecrementDesiredCapacity") == "true" {
-		return -1
+		return -m.Units()
 	}
 	return 0
 }
@@ -59,10 +60,10 @@ func (c *Cloud) enterStandby(req request) (any, *apiError) {
 	if failure != nil {
 		return nil, failure
 	}
-	if failure := checkSize(m.Group, decrement(req)); failure != nil {
+	if failure := checkSize(m.Group, decrement(req, m)); failure != nil {
 		return nil, failure
 	}
-	m.Group.Park(m, decrement(req))
+	m.Group.Park(m, decrement(req, m))
 	return struct{}{}, nil
 }
 
@@ -71,7 +72,10 @@ func (c *Cloud) exitStandby(req request) (any, *apiError) {
 	if failure != nil {
 		return nil, failure
 	}
-	if failure := checkSize(m.Group, 1); failure != nil {
+	if failure := c.groups[m.Group.ID].checkProcess("Launch"); failure != nil {
+		return nil, failure
+	}
+	if failure := checkSize(m.Group, m.Units()); failure != nil {
 		return nil, failure
 	}
 	m.Group.Unpark(m)
@@ -79,14 +83,17 @@ func (c *Cloud) exitStandby(req request) (any, *apiError) {
 }
 
 func (c *Cloud) terminate(req request) (any, *apiError) {
-	m := c.fleet.Member(req.Get("InstanceId"))
+	m := c.member(req.Get("InstanceId"))
 	if m == nil || req.region != Region {
 		return nil, invalid("Instance Id not found - No managed instance found for instance ID: %s", req.Get("InstanceId"))
 	}
-	if failure := checkSize(m.Group, decrement(req)); failure != nil {
+	if failure := c.groups[m.Group.ID].checkProcess("Terminate"); failure != nil && m.State == fleet.Serving {
 		return nil, failure
 	}
-	if decrement(req) < 0 {
+	if failure := checkSize(m.Group, decrement(req, m)); failure != nil {
+		return nil, failure
+	}
+	if decrement(req, m) < 0 {
 		m.Group.Delete(m, fleet.API)
 	} else {
 		m.Group.Terminate(m, fleet.API)
@@ -134,6 +141,9 @@ func (c *Cloud) launchInstances(req request) (any, *apiError) {
 			return nil, failure
 		}
 		l = launch{at: time.Now(), group: g.ID, zone: zone, failure: g.LaunchError}
+		if l.failure == "" && !c.groups[g.ID].hasCapacity(cmp.Or(zone, g.Zones[0])) {
+			l.failure = noCapacity
+		}
 		if l.failure == "" {
 			l.instance = g.Create("", zone).Name
 		}
@@ -154,8 +164,10 @@ func (c *Cloud) launchInstances(req request) (any, *apiError) {
 }
 
 func (c *Cloud) checkLaunch(g *fleet.Group, req request, zone string) *apiError {
-	switch s := c.settings[g.ID]; {
-	case s.WarmPool || s.Source == LaunchConfiguration:
+	switch s := c.groups[g.ID]; {
+	case s.suspends("Launch"):
+		return s.checkProcess("Launch")
+	case s.WarmPool || s.Source == LaunchConfiguration || s.VendorDefaults && s.SpotPercent%100 != 0:
 		return &apiError{http.StatusBadRequest, "UnsupportedOperation", "The group does not support LaunchInstances."}
 	case req.Get("RequestedCapacity") != "1" || req.Get("RetryStrategy") != "none":
 		return invalid("The simulator launches one instance at a time, with the retry strategy none.")
@@ -163,4 +175,61 @@ func (c *Cloud) checkLaunch(g *fleet.Group, req request, zone string) *apiError 
 		return invalid("The Availability Zone %q is not one of the group's.", zone)
 	}
 	return checkSize(g, 1)
+}
+
+func (c *Cloud) setProtection(req request) (any, *apiError) {
+	g, missing := c.group(req, req.Get("AutoScalingGroupName"))
+	if missing != nil {
+		return nil, missing
+	}
+	ids := req.list("InstanceIds.member.")
+	if len(ids) == 0 || len(ids) > 50 {
+		return nil, invalid("The call takes from 1 to 50 instance IDs.")
+	}
+	for _, id := range ids {
+		switch m := g.Member(id); {
+		case m == nil:
+			return nil, invalid("The instance %s is not part of Auto Scaling group %s.", id, g.Name)
+		case m.State != fleet.Serving && m.State != fleet.Parking && m.State != fleet.Parked:
+			return nil, invalid("The instance %s is not in InService or EnteringStandby or Standby.", id)
+		}
+	}
+	for _, id := range ids {
+		g.Protect(g.Member(id), req.Get("ProtectedFromScaleIn") == "true")
+	}
+	return struct{}{}, nil
+}
+
+func (c *Cloud) suspendProcesses(req request) (any, *apiError) { return c.setProcesses(req, true) }
+
+func (c *Cloud) resumeProcesses(req request) (any, *apiError) { return c.setProcesses(req, false) }
+
+func (c *Cloud) setProcesses(req request, suspend bool) (any, *apiError) {
+	g, missing := c.group(req, req.Get("AutoScalingGroupName"))
+	if missing != nil {
+		return nil, missing
+	}
+	all := []string{
+		"Launch", "Terminate", "AddToLoadBalancer", "AlarmNotification", "AZRebalance",
+		"HealthCheck", "InstanceRefresh", "ReplaceUnhealthy", "ScheduledActions",
+	}
+	named := req.list("ScalingProcesses.member.")
+	for _, process := range named {
+		if !slices.Contains(all, process) {
+			return nil, invalid("The scaling process %q is not valid.", process)
+		}
+	}
+	if len(named) == 0 {
+		named = all
+	}
+	a := c.groups[g.ID]
+	if !suspend && a.suspends("AZRebalance") && slices.Contains(named, "AZRebalance") {
+		g.AnswerForGap()
+	}
+	a.Suspended = slices.DeleteFunc(slices.Clone(a.Suspended), func(p string) bool { return slices.Contains(named, p) })
+	if suspend {
+		a.Suspended = append(a.Suspended, named...)
+	}
+	g.Review()
+	return struct{}{}, nil
 }

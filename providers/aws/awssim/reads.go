@@ -1,16 +1,16 @@
 package awssim
 
 import (
+	"cmp"
 	"fmt"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/cyclekit/kit/providers/internal/fleet"
 )
-
-const instanceType = "m5.large"
 
 type templateRef struct {
 	ID      string `xml:"LaunchTemplateId"`
@@ -26,11 +26,21 @@ type instanceXML struct {
 	HealthStatus            string
 	LaunchConfigurationName string `xml:",omitempty"`
 	LaunchTemplate          *templateRef
+	ProtectedFromScaleIn    bool
+	WeightedCapacity        int `xml:",omitempty"`
 }
 
+type overrideXML struct {
+	InstanceType     string
+	WeightedCapacity int `xml:",omitempty"`
+}
+
+type distributionXML struct{ OnDemandBaseCapacity, OnDemandPercentageAboveBaseCapacity int }
+
 type mixedPolicyXML struct {
-	Template     templateRef `xml:"LaunchTemplate>LaunchTemplateSpecification"`
-	InstanceType string      `xml:"LaunchTemplate>Overrides>member>InstanceType"`
+	Template              templateRef   `xml:"LaunchTemplate>LaunchTemplateSpecification"`
+	Overrides             []overrideXML `xml:"LaunchTemplate>Overrides>member"`
+	InstancesDistribution *distributionXML
 }
 
 type (
@@ -42,17 +52,22 @@ type groupXML struct {
 	AutoScalingGroupName, AutoScalingGroupARN string
 	MinSize, MaxSize, DesiredCapacity         int
 
-	LaunchConfigurationName string `xml:",omitempty"`
-	DesiredCapacityType     string `xml:",omitempty"`
-	Status                  string `xml:",omitempty"`
-	LaunchTemplate          *templateRef
-	MixedInstancesPolicy    *mixedPolicyXML
-	WarmPoolConfiguration   *struct{ MinSize int }
-	Zones                   []string      `xml:"AvailabilityZones>member"`
-	TargetGroups            []string      `xml:"TargetGroupARNs>member"`
-	Suspended               []processXML  `xml:"SuspendedProcesses>member"`
-	Tags                    []tagXML      `xml:"Tags>member"`
-	Instances               []instanceXML `xml:"Instances>member"`
+	LaunchConfigurationName          string `xml:",omitempty"`
+	DesiredCapacityType              string `xml:",omitempty"`
+	Status                           string `xml:",omitempty"`
+	LaunchTemplate                   *templateRef
+	MixedInstancesPolicy             *mixedPolicyXML
+	WarmPoolConfiguration            *warmPoolXML
+	WarmPoolSize                     int  `xml:",omitempty"`
+	CapacityRebalance                bool `xml:",omitempty"`
+	MaxInstanceLifetime              int  `xml:",omitempty"`
+	NewInstancesProtectedFromScaleIn bool
+	TerminationPolicies              []string      `xml:"TerminationPolicies>member"`
+	Zones                            []string      `xml:"AvailabilityZones>member"`
+	TargetGroups                     []string      `xml:"TargetGroupARNs>member"`
+	Suspended                        []processXML  `xml:"SuspendedProcesses>member"`
+	Tags                             []tagXML      `xml:"Tags>member"`
+	Instances                        []instanceXML `xml:"Instances>member"`
 }
 
 func (c *Cloud) describeGroups(req request) (any, *apiError) {
@@ -65,40 +80,49 @@ func (c *Cloud) describeGroups(req request) (any, *apiError) {
 		if missing != nil {
 			continue
 		}
-		if c.settings[name].EmptyFirstPage && !req.Has("NextToken") {
+		if c.groups[name].EmptyFirstPage && !req.Has("NextToken") {
 			page.Groups, page.NextToken = nil, "more"
 			break
 		}
-		page.Groups = append(page.Groups, describeGroup(g, c.settings[name]))
+		page.Groups = append(page.Groups, c.describeGroup(g))
 	}
 	return page, nil
 }
 
-func describeGroup(g *fleet.Group, s *Settings) groupXML {
+func (c *Cloud) describeGroup(g *fleet.Group) groupXML {
+	s := c.groups[g.ID]
 	bounds, members := g.Read()
 	x := groupXML{
 		AutoScalingGroupName: g.Name,
-		AutoScalingGroupARN:  fmt.Sprintf("arn:aws:autoscaling:%s:%s:autoScalingGroup:0:autoScalingGroupName/%s", Region, account, g.Name),
+		AutoScalingGroupARN:  fmt.Sprintf("arn:aws:autoscaling:%s:%s:autoScalingGroup:0:autoScalingGroupName/%s", Region, c.account, g.Name),
 		MinSize:              bounds.Min, MaxSize: bounds.Max, DesiredCapacity: bounds.Size,
 		Zones: g.Zones,
 	}
-	switch s.Source {
-	case LaunchConfiguration:
-		x.LaunchConfigurationName = configurationName(g, len(g.Images))
-	case MixedPolicy:
-		x.MixedInstancesPolicy = &mixedPolicyXML{*templateOf(g, "$Latest"), instanceType}
-	case DefaultVersion:
+	switch {
+	case s.Source == LaunchConfiguration:
+		x.LaunchConfigurationName = configurationName(g, s.version())
+	case s.Source == SSMParameter:
+		x.LaunchTemplate = templateOf(g, "$Latest")
+	case s.Source == NumberedVersion || s.EKSCluster != "" || s.version() != len(g.Images):
+		x.LaunchTemplate = templateOf(g, strconv.Itoa(s.version()))
+	case s.Source == DefaultVersion:
 		x.LaunchTemplate = templateOf(g, "")
-	case NumberedVersion:
-		x.LaunchTemplate = templateOf(g, strconv.Itoa(len(g.Images)))
 	default:
 		x.LaunchTemplate = templateOf(g, "$Latest")
 	}
+	if x.LaunchTemplate != nil && (s.Source == MixedPolicy || s.VendorDefaults && (len(s.Weights) > 0 || s.SpotPercent > 0)) {
+		x.MixedInstancesPolicy, x.LaunchTemplate = s.mixedPolicy(*x.LaunchTemplate), nil
+	}
+	if s.VendorDefaults {
+		x.TerminationPolicies = []string{cmp.Or(s.TerminationPolicy, "Default")}
+		x.NewInstancesProtectedFromScaleIn, x.CapacityRebalance = s.ProtectNewInstances, s.CapacityRebalance
+		x.MaxInstanceLifetime = int(s.MaxInstanceLifetime.Seconds())
+	}
 	if s.LoadBalancer {
-		x.TargetGroups = []string{fmt.Sprintf("arn:aws:elasticloadbalancing:%s:%s:targetgroup/%s/0", Region, account, g.Name)}
+		x.TargetGroups = []string{fmt.Sprintf("arn:aws:elasticloadbalancing:%s:%s:targetgroup/%s/0", Region, c.account, g.Name)}
 	}
 	if s.WarmPool {
-		x.WarmPoolConfiguration = &struct{ MinSize int }{}
+		x.WarmPoolConfiguration, x.WarmPoolSize = &warmPoolXML{PoolState: "Stopped"}, len(s.warm)
 	}
 	if s.Weighted {
 		x.DesiredCapacityType = "vcpu"
@@ -106,28 +130,73 @@ func describeGroup(g *fleet.Group, s *Settings) groupXML {
 	if s.Deleting {
 		x.Status = "Delete in progress"
 	}
-	if s.Autoscaled {
+	if s.Autoscaled || s.EKSCluster != "" {
 		x.Tags = []tagXML{{"k8s.io/cluster-autoscaler/enabled", "true"}}
+	}
+	if s.EKSCluster != "" {
+		x.Tags = append(x.Tags, tagXML{"eks:cluster-name", s.EKSCluster}, tagXML{"eks:nodegroup-name", s.nodegroupName()},
+			tagXML{"k8s.io/cluster-autoscaler/" + s.EKSCluster, "owned"}, tagXML{"kubernetes.io/cluster/" + s.EKSCluster, "owned"})
 	}
 	for _, process := range s.Suspended {
 		x.Suspended = append(x.Suspended, processXML{process})
 	}
 	for _, m := range members {
-		instance := instanceXML{
-			ID: m.Name, InstanceType: instanceType, AvailabilityZone: m.Zone,
-			LifecycleState: lifecycleState(m.State, s.Hooks), HealthStatus: "Healthy",
-		}
-		switch s.Source {
-		case LaunchConfiguration:
-			instance.LaunchConfigurationName = configurationName(g, m.Version)
-		case SSMParameter:
-			instance.LaunchTemplate = templateOf(g, "1")
-		default:
-			instance.LaunchTemplate = templateOf(g, strconv.Itoa(m.Version))
-		}
-		x.Instances = append(x.Instances, instance)
+		x.Instances = append(x.Instances, s.describeInstance(m))
 	}
 	return x
+}
+
+func (a *autoScalingGroup) mixedPolicy(template templateRef) *mixedPolicyXML {
+	policy := &mixedPolicyXML{Template: template, Overrides: []overrideXML{{InstanceType: instanceType(0, false)}}}
+	if !a.VendorDefaults {
+		return policy
+	}
+	policy.InstancesDistribution = &distributionXML{OnDemandPercentageAboveBaseCapacity: 100 - a.SpotPercent}
+	policy.Overrides = nil
+	weights := slices.Compact(slices.Sorted(slices.Values(a.Weights)))
+	if len(weights) == 0 {
+		weights = []int{0}
+	}
+	for _, weight := range weights {
+		policy.Overrides = append(policy.Overrides, overrideXML{instanceType(weight, false), weight})
+		if a.SpotPercent > 0 {
+			policy.Overrides = append(policy.Overrides, overrideXML{instanceType(weight, true), weight})
+		}
+	}
+	return policy
+}
+
+// instanceType gives each weight and market a type of its own.
+func instanceType(weight int, spot bool) string {
+	family := "m5"
+	if spot {
+		family = "m5a"
+	}
+	if weight == 0 {
+		return family + ".large"
+	}
+	return fmt.Sprintf("%s.%dxlarge", family, 2*weight)
+}
+
+func (a *autoScalingGroup) describeInstance(m fleet.Member) instanceXML {
+	hooked := a.Hooks || a.VendorDefaults && (m.State == fleet.Booting && a.StuckLaunchHook || m.State == fleet.Deleting && a.TerminationHook > 0)
+	instance := instanceXML{
+		ID: m.Name, InstanceType: instanceType(m.Weight, m.Spot), AvailabilityZone: m.Zone,
+		LifecycleState: lifecycleState(m.State, hooked), HealthStatus: "Healthy",
+		ProtectedFromScaleIn: m.Protected, WeightedCapacity: m.Weight,
+	}
+	if m.Dead && m.Counts() && !a.suspends("HealthCheck") {
+		instance.HealthStatus = "Unhealthy"
+	}
+	switch a.Source {
+	case LaunchConfiguration:
+		instance.LaunchConfigurationName = configurationName(a.Group, m.Version)
+	case SSMParameter:
+		instance.LaunchTemplate = templateOf(a.Group, "1")
+	default:
+		instance.LaunchTemplate = templateOf(a.Group, strconv.Itoa(m.Version))
+	}
+	return instance
 }
 
 func templateOf(g *fleet.Group, version string) *templateRef {
@@ -193,6 +262,12 @@ func describeEvent(e fleet.Event) activityXML {
 	case fleet.LaunchFailed:
 		a.Description, a.Cause = "Launching a new EC2 instance.  Status Reason: "+e.LaunchError, started
 		a.StatusCode, a.StatusMessage = "Failed", e.LaunchError
+	case fleet.Cancelled:
+		a.Description, a.Cause = "Launching a new EC2 instance: "+e.Member+".  Status Reason: "+e.LaunchError, started
+		if e.Member == "" {
+			a.Description = e.LaunchError
+		}
+		a.StatusCode, a.StatusMessage = "Cancelled", e.LaunchError
 	case fleet.WasParked:
 		a.Description, a.Cause = "Moving EC2 instance to Standby: "+e.Member, "instance "+e.Member+" was moved to standby"+byUser
 	case fleet.WasUnparked:
@@ -204,7 +279,9 @@ func describeEvent(e fleet.Event) activityXML {
 			a.Cause = "an instance was taken out of service in response to an EC2 health check"
 		}
 	}
-	if e.Shrunk {
+	if e.Text != "" {
+		a.Cause = strings.ReplaceAll(e.Text, ". ", ".  At "+a.StartTime+" ")
+	} else if e.Shrunk {
 		a.Cause += ", shrinking the capacity"
 	}
 	a.Cause = "At " + a.StartTime + " " + a.Cause + "."
@@ -225,7 +302,7 @@ func (c *Cloud) describeTemplateVersions(req request) (any, *apiError) {
 	var page struct {
 		Versions []versionXML `xml:"launchTemplateVersionSet>item"`
 	}
-	source := c.settings[g.ID].Source
+	source := c.groups[g.ID].Source
 	for _, name := range req.list("LaunchTemplateVersion.") {
 		number, _ := strconv.Atoi(name)
 		if name == "$Latest" || name == "$Default" && source == DefaultVersion {
@@ -248,13 +325,46 @@ func (c *Cloud) describeTemplateVersions(req request) (any, *apiError) {
 	return page, nil
 }
 
+type ec2InstanceXML struct {
+	ID        string `xml:"instancesSet>item>instanceId"`
+	Image     string `xml:"instancesSet>item>imageId"`
+	Type      string `xml:"instancesSet>item>instanceType"`
+	Lifecycle string `xml:"instancesSet>item>instanceLifecycle,omitempty"`
+	State     string `xml:"instancesSet>item>instanceState>name"`
+}
+
+// ec2Instance returns an instance as a lagging read of EC2 shows it.
+func (c *Cloud) ec2Instance(id string) (ec2InstanceXML, bool) {
+	for _, a := range c.groups {
+		m, visible := a.ReadMember(id)
+		state := "running"
+		switch ended, warm := a.launched[id], slices.IndexFunc(a.warm, func(w fleet.Member) bool { return w.Name == id }); {
+		case !a.VendorDefaults:
+			visible = visible && a.Member(id) != nil
+		case warm >= 0:
+			m, visible, state = a.warm[warm], true, "stopped"
+		case !visible && ended != nil && ended.State == fleet.Gone:
+			m, visible, state = *ended, time.Since(ended.Since) < time.Hour, "terminated"
+		case m.Dead:
+			state = "terminated"
+		case m.State == fleet.Booting:
+			state = "pending"
+		case m.State == fleet.Deleting:
+			state = "shutting-down"
+		}
+		if visible {
+			x := ec2InstanceXML{ID: id, Image: "ami-" + a.Images[m.Version-1], Type: instanceType(m.Weight, m.Spot), State: state}
+			if m.Spot {
+				x.Lifecycle = "spot"
+			}
+			return x, true
+		}
+	}
+	return ec2InstanceXML{}, false
+}
+
 func (c *Cloud) describeInstances(req request) (any, *apiError) {
 	const pageSize, maxValues = 100, 200
-	type ec2InstanceXML struct {
-		ID    string `xml:"instancesSet>item>instanceId"`
-		Image string `xml:"instancesSet>item>imageId"`
-		State string `xml:"instancesSet>item>instanceState>name"`
-	}
 	var page struct {
 		Reservations []ec2InstanceXML `xml:"reservationSet>item"`
 		NextToken    string           `xml:"nextToken,omitempty"`
@@ -269,10 +379,8 @@ func (c *Cloud) describeInstances(req request) (any, *apiError) {
 		if filter == "client-token" {
 			id = c.launches[id].instance
 		}
-		if truth := c.fleet.Member(id); truth != nil && req.region == Region {
-			if m, visible := truth.Group.ReadMember(id); visible {
-				page.Reservations = append(page.Reservations, ec2InstanceXML{id, "ami-" + m.Machine.Image, "running"})
-			}
+		if instance, visible := c.ec2Instance(id); visible && req.region == Region {
+			page.Reservations = append(page.Reservations, instance)
 		}
 	}
 	if end < len(values) {

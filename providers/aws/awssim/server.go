@@ -1,6 +1,7 @@
 package awssim
 
 import (
+	"encoding/json"
 	"encoding/xml"
 	"fmt"
 	"net/http"
@@ -61,17 +62,30 @@ func actionNamed(name string) (action, bool) {
 		"TerminateInstanceInAutoScalingGroup": {"autoscaling", cloudsim.Mutation, (*Cloud).terminate},
 		"SetDesiredCapacity":                  {"autoscaling", cloudsim.Mutation, (*Cloud).setDesiredCapacity},
 		"UpdateAutoScalingGroup":              {"autoscaling", cloudsim.Mutation, (*Cloud).updateGroup},
+		"SetInstanceProtection":               {"autoscaling", cloudsim.Mutation, (*Cloud).setProtection},
+		"SuspendProcesses":                    {"autoscaling", cloudsim.Mutation, (*Cloud).suspendProcesses},
+		"ResumeProcesses":                     {"autoscaling", cloudsim.Mutation, (*Cloud).resumeProcesses},
+		"DescribeInstanceRefreshes":           {"autoscaling", cloudsim.OtherRead, (*Cloud).describeRefreshes},
+		"DescribeWarmPool":                    {"autoscaling", cloudsim.OtherRead, (*Cloud).describeWarmPool},
+		"DescribeNodegroup":                   {"eks", cloudsim.OtherRead, (*Cloud).describeNodegroup},
+		"AssumeRole":                          {"sts", cloudsim.OtherRead, (*Cloud).assumeRole},
+		"GetCallerIdentity":                   {"sts", cloudsim.OtherRead, (*Cloud).callerIdentity},
+		"DescribeInstanceStatus":              {"ec2", cloudsim.OtherRead, (*Cloud).describeInstanceStatus},
 		"DescribeLaunchTemplateVersions":      {"ec2", cloudsim.OtherRead, (*Cloud).describeTemplateVersions},
 		"DescribeInstances":                   {"ec2", cloudsim.OtherRead, (*Cloud).describeInstances},
 	}[name]
 	return a, ok
 }
 
-// ServeHTTP answers one call to Auto Scaling or EC2.
+// ServeHTTP answers one call to Auto Scaling, EC2, EKS or STS.
 func (c *Cloud) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if err := r.ParseForm(); err != nil {
 		writeError(w, "", invalid("%v", err))
 		return
+	}
+	// EKS names its operations by path.
+	if match := nodegroupPath.FindStringSubmatch(r.URL.Path); match != nil && r.Method == http.MethodGet {
+		r.Form = url.Values{"Action": {"DescribeNodegroup"}, "Cluster": {match[1]}, "Nodegroup": {match[2]}}
 	}
 	name := r.Form.Get("Action")
 	a, ok := actionNamed(name)
@@ -82,7 +96,8 @@ func (c *Cloud) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	// The credential scope is KEY/DATE/REGION/SERVICE/aws4_request.
 	_, credential, _ := strings.Cut(r.Header.Get("Authorization"), "Credential=")
 	scope := strings.Split(credential, "/")
-	if len(scope) < 3 || scope[0] != AccessKeyID {
+	known, expired := c.checkKey(scope[0])
+	if len(scope) < 3 || !known {
 		// AWS quotes parts of the signed request when it rejects a signature.
 		writeError(w, a.service, &apiError{http.StatusForbidden, "SignatureDoesNotMatch",
 			"The request was signed with " + credential + " " + r.Header.Get("X-Amz-Security-Token")})
@@ -94,21 +109,36 @@ func (c *Cloud) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if name == "LaunchInstances" {
 		permissions = append(permissions, "ec2:CreateFleet", "ec2:DescribeLaunchTemplateVersions")
 	}
+	if name == "GetCallerIdentity" {
+		permissions = nil
+	}
 	if req.Get("ResolveAlias") == "true" {
 		permissions = append(permissions, "ssm:GetParameters")
 	}
 	var result any
 	var failure *apiError
-	switch c.fleet.Serve(cloudsim.Call{Name: name, Kind: a.kind, Permissions: permissions}, func() { result, failure = a.handle(c, req) }) {
+	switch c.fleet.Serve(cloudsim.Call{Name: name, Kind: a.kind, Permissions: permissions}, func() {
+		if expired {
+			failure = expiredToken(a.service)
+		} else {
+			result, failure = a.handle(c, req)
+		}
+	}) {
 	case cloudsim.Throttle:
 		failure = &apiError{http.StatusBadRequest, "Throttling", "Rate exceeded"}
 		if a.service == "ec2" {
 			failure = &apiError{http.StatusServiceUnavailable, "RequestLimitExceeded", "Request limit exceeded."}
 		}
+		if a.service == "eks" {
+			failure.status, failure.Code = http.StatusTooManyRequests, "TooManyRequestsException"
+		}
 	case cloudsim.Deny:
-		failure = &apiError{http.StatusForbidden, "AccessDenied", "The caller is not authorized to perform: " + permissions[0]}
+		failure = &apiError{http.StatusForbidden, "AccessDenied", "The caller is not authorized to perform: " + a.service + ":" + name}
 		if a.service == "ec2" {
 			failure.Code = "UnauthorizedOperation"
+		}
+		if a.service == "eks" {
+			failure.Code = "AccessDeniedException"
 		}
 	case cloudsim.LoseRequest:
 		failure = &apiError{http.StatusInternalServerError, "InternalFailure", "The request could not be processed."}
@@ -118,6 +148,8 @@ func (c *Cloud) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	switch {
 	case failure != nil:
 		writeError(w, a.service, failure)
+	case a.service == "eks":
+		writeJSON(w, http.StatusOK, result)
 	case a.service == "ec2":
 		write(w, http.StatusOK, name+"Response", result)
 	default:
@@ -142,7 +174,19 @@ func write(w http.ResponseWriter, status int, root string, body any) {
 	_ = xml.NewEncoder(w).Encode(element{root, body})
 }
 
+func writeJSON(w http.ResponseWriter, status int, body any) {
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(status)
+	// An error means that the client has gone.
+	_ = json.NewEncoder(w).Encode(body)
+}
+
 func writeError(w http.ResponseWriter, service string, e *apiError) {
+	if service == "eks" {
+		w.Header().Set("X-Amzn-Errortype", e.Code)
+		writeJSON(w, e.status, map[string]string{"message": e.Message})
+		return
+	}
 	if service == "ec2" {
 		write(w, e.status, "Response", struct {
 			Error *apiError `xml:"Errors>Error"`
@@ -150,6 +194,16 @@ func writeError(w http.ResponseWriter, service string, e *apiError) {
 		return
 	}
 	write(w, e.status, "ErrorResponse", struct{ Error *apiError }{e})
+}
+
+// member returns the member with that instance ID, even a dead one, or nil.
+func (c *Cloud) member(id string) *fleet.Member {
+	for _, a := range c.groups {
+		if m := a.Member(id); m != nil {
+			return m
+		}
+	}
+	return nil
 }
 
 func (c *Cloud) group(req request, name string) (*fleet.Group, *apiError) {

@@ -4,12 +4,18 @@
 // Where Google does not document a behaviour, the simulator takes the worse
 // case: a failure shows only in the operation, a request ID replays its
 // failure, a recreation without one happens again, and rate limits are 403s.
+//
+// A plain group only keeps its size. With [Settings.VendorDefaults] it also
+// acts by itself as one on Compute Engine does, and may delete VMs that no call
+// named. [cloudsim.Machine] tells why, and which call provoked it.
 package gcpsim
 
 import (
 	"fmt"
 	"net/http"
 	"strconv"
+	"sync/atomic"
+	"time"
 
 	"cloud.google.com/go/compute/apiv1/computepb"
 	"google.golang.org/api/option"
@@ -30,7 +36,7 @@ const (
 type steering = cloudsim.Cloud
 
 // Cloud is one simulated project. It implements [cloudsim.Cloud], and serves
-// the Compute Engine API as an [http.Handler].
+// the Compute Engine and GKE APIs as an [http.Handler].
 //
 // AddGroup makes a regional group if it is given several zones or the cloud has
 // the option [WithRegionalGroups], and a zonal one otherwise.
@@ -39,12 +45,17 @@ type Cloud struct {
 	fleet    *fleet.Fleet
 	listener wire.Listener
 	regional bool
+	spread   bool
+	zonal    atomic.Int32
 	defaults Settings
 
 	// The fleet's lock guards these.
-	settings   map[string]*Settings
-	operations map[string]*computepb.Operation
-	requests   map[string]*computepb.Operation
+	groups map[string]*managedGroup
+	// maintenance is when each machine's host is due, by machine ID.
+	maintenance   map[string]time.Time
+	gkeOperations []*gkeOperation
+	operations    map[string]*computepb.Operation
+	requests      map[string]*computepb.Operation
 }
 
 var (
@@ -54,10 +65,20 @@ var (
 
 // Settings are a group's configuration. The zero value is a group that can surge.
 type Settings struct {
-	// Autoscaler attaches a Compute Engine autoscaler.
+	// VendorDefaults makes the group behave as one on Compute Engine does. A
+	// regional group redistributes its VMs, the autoscaler and proactive updates
+	// delete VMs, and a repair keeps the VM's template.
+	VendorDefaults bool
+	// NoRedistribution turns off the redistribution that VendorDefaults turns on.
+	NoRedistribution bool
+
+	// Autoscaler attaches a Compute Engine autoscaler. With VendorDefaults it
+	// restores the undisturbed size: upward at once, downward after 600 seconds.
 	Autoscaler bool
+	// AutoscalerMode is ON, which is the default, ONLY_SCALE_OUT or OFF.
+	AutoscalerMode string
 	// ProactiveUpdates and ProactiveRedistribution set the update policy. They
-	// make createInstances fail, but replace no VM.
+	// make createInstances fail, but replace no VM without VendorDefaults.
 	ProactiveUpdates, ProactiveRedistribution bool
 	// Stateful gives the group a stateful policy.
 	Stateful bool
@@ -67,6 +88,16 @@ type Settings struct {
 	PageSize int
 	// OperationError, such as QUOTA_EXCEEDED, makes mutations fail in their operations.
 	OperationError string
+	// TerminateOnMaintenance stops VMs for host maintenance. By default they migrate.
+	TerminateOnMaintenance bool
+
+	// GKECluster and GKEPool make the group part of that node pool, in a cluster
+	// in [Region]. The pool of several zones is several zonal groups.
+	GKECluster, GKEPool string
+	// Autopilot reports the cluster as Autopilot.
+	Autopilot bool
+	// QueuedProvisioning reports that the pool's nodes come only by request.
+	QueuedProvisioning bool
 }
 
 // Option changes a new [Cloud].
@@ -79,15 +110,20 @@ func (f optionFunc) apply(c *Cloud) { f(c) }
 // WithRegionalGroups makes even a group of one zone regional.
 func WithRegionalGroups() Option { return optionFunc(func(c *Cloud) { c.regional = true }) }
 
+// WithSpreadGroups puts groups of one zone in each of three zones in turn, as a
+// node pool has them. By default they are all in the first.
+func WithSpreadGroups() Option { return optionFunc(func(c *Cloud) { c.spread = true }) }
+
 // WithSettings gives every new group these settings.
 func WithSettings(s Settings) Option { return optionFunc(func(c *Cloud) { c.defaults = s }) }
 
 // New returns a project with no groups. Close it after use.
 func New(timing cloudsim.Timing, opts ...Option) *Cloud {
 	c := &Cloud{
-		settings:   map[string]*Settings{},
-		operations: map[string]*computepb.Operation{},
-		requests:   map[string]*computepb.Operation{},
+		groups:      map[string]*managedGroup{},
+		maintenance: map[string]time.Time{},
+		operations:  map[string]*computepb.Operation{},
+		requests:    map[string]*computepb.Operation{},
 	}
 	for _, opt := range opts {
 		opt.apply(c)
@@ -99,6 +135,9 @@ func New(timing cloudsim.Timing, opts ...Option) *Cloud {
 			for i := range zones {
 				zones[i] = fmt.Sprintf("%s-%c", Region, 'a'+i)
 			}
+			if len(zones) == 1 && c.spread {
+				zones[0] = fmt.Sprintf("%s-%c", Region, 'a'+(c.zonal.Add(1)-1)%3)
+			}
 			if c.regional || len(zones) > 1 {
 				return groupID("regions/"+Region, spec.Name), zones
 			}
@@ -109,8 +148,8 @@ func New(timing cloudsim.Timing, opts ...Option) *Cloud {
 			return strconv.Itoa(m.Serial), "gce://" + Project + "/" + m.Zone + "/" + m.Name, m.Name
 		},
 		Added: func(g *fleet.Group) {
-			settings := c.defaults
-			c.settings[g.ID] = &settings
+			c.groups[g.ID] = &managedGroup{Group: g, Settings: c.defaults}
+			c.groups[g.ID].setRules()
 		},
 	})
 	c.steering = c.fleet
@@ -123,7 +162,11 @@ func groupID(location, name string) string {
 
 // Configure changes a group's settings.
 func (c *Cloud) Configure(group string, change func(*Settings)) {
-	c.fleet.Edit(group, func(g *fleet.Group) { change(c.settings[g.ID]) })
+	c.fleet.Edit(group, func(g *fleet.Group) {
+		change(&c.groups[g.ID].Settings)
+		c.groups[g.ID].setRules()
+		g.Review()
+	})
 }
 
 // ClientOptions returns SDK options that reach the simulator inside this

@@ -41,7 +41,7 @@ func (c *Cloud) operate(req request, body proto.Message, apply func(*fleet.Group
 	}
 	answer := proto.Clone(op)
 	c.fleet.Later(func() {
-		failure := &apiError{http.StatusForbidden, c.settings[g.ID].OperationError, "The operation failed."}
+		failure := &apiError{http.StatusForbidden, c.groups[g.ID].OperationError, "The operation failed."}
 		if failure.reason == "" {
 			failure = apply(g)
 		}
@@ -57,7 +57,7 @@ func (c *Cloud) operate(req request, body proto.Message, apply func(*fleet.Group
 func (c *Cloud) createInstances(req request) (proto.Message, *apiError) {
 	body := &computepb.InstanceGroupManagersCreateInstancesRequest{}
 	return c.operate(req, body, func(g *fleet.Group) *apiError {
-		if s := c.settings[g.ID]; s.Autoscaler || s.ProactiveUpdates || s.ProactiveRedistribution && req.regional() {
+		if s := c.groups[g.ID]; s.autoscalerMode() != "OFF" || s.ProactiveUpdates || s.redistributes() {
 			return invalid("createInstances needs autoscaling, proactive updates and redistribution to be off.")
 		}
 		for _, config := range body.GetInstances() {

@@ -24,7 +24,7 @@ func (c *Cloud) getGroup(req request) (proto.Message, *apiError) {
 	if missing != nil {
 		return nil, missing
 	}
-	s := c.settings[g.ID]
+	s := c.groups[g.ID]
 	bounds, _ := g.Read()
 	latest := len(g.Images) - 1
 	manager := &computepb.InstanceGroupManager{
@@ -41,8 +41,17 @@ func (c *Cloud) getGroup(req request) (proto.Message, *apiError) {
 				&computepb.DistributionPolicyZoneConfiguration{Zone: new(projectPrefix + "/zones/" + zone)})
 		}
 		manager.UpdatePolicy.InstanceRedistributionType = new("NONE")
-		if s.ProactiveRedistribution {
+		if s.redistributes() {
 			manager.UpdatePolicy.InstanceRedistributionType = new("PROACTIVE")
+		}
+	}
+	if s.VendorDefaults {
+		manager.UpdatePolicy.ReplacementMethod = new("SUBSTITUTE")
+		manager.InstanceLifecyclePolicy = &computepb.InstanceGroupManagerInstanceLifecyclePolicy{
+			DefaultActionOnFailure: new("REPAIR"), ForceUpdateOnRepair: new("NO"),
+		}
+		if req.regional() {
+			manager.DistributionPolicy.TargetShape = new("EVEN")
 		}
 	}
 	if s.ProactiveUpdates {
@@ -74,7 +83,7 @@ func (c *Cloud) listMembers(req request) (proto.Message, *apiError) {
 	page := &computepb.InstanceGroupManagersListManagedInstancesResponse{}
 	// A token is the last serial served, so that a deletion between pages hides nothing.
 	after, _ := strconv.Atoi(req.query.Get("pageToken"))
-	size, last := c.settings[g.ID].PageSize, 0
+	size, last := c.groups[g.ID].PageSize, 0
 	for _, m := range members {
 		if m.Serial <= after {
 			continue
@@ -114,6 +123,21 @@ func describeMember(g *fleet.Group, m fleet.Member) *computepb.ManagedInstance {
 		}}
 	}
 	return instance
+}
+
+func (c *Cloud) getAutoscaler(req request) (proto.Message, *apiError) {
+	name := "projects/" + Project + "/" + req.location + "/autoscalers/" + req.name
+	g := c.groups[groupID(req.location, req.name)]
+	if g == nil || !g.Autoscaler {
+		return nil, notFound(name)
+	}
+	return &computepb.Autoscaler{
+		Name: &g.Name, SelfLink: new(linkPrefix + name), Target: new(linkPrefix + g.ID),
+		Status: new("ACTIVE"), RecommendedSize: new(int32(g.Undisturbed())),
+		AutoscalingPolicy: &computepb.AutoscalingPolicy{
+			Mode: new(g.autoscalerMode()), MaxNumReplicas: new(int32(1000)), StabilizationPeriodSec: new(int32(stabilization.Seconds())),
+		},
+	}, nil
 }
 
 func (c *Cloud) getOperation(req request) (proto.Message, *apiError) {

@@ -17,7 +17,7 @@ import (
 	"github.com/cyclekit/kit/providers/internal/wire"
 )
 
-var pathPattern = regexp.MustCompile(`^/compute/v1/projects/([^/]+)/((?:zones|regions)/[^/]+)/(instanceGroupManagers|operations)/([^/]+)(/[^/]+)?$`)
+var pathPattern = regexp.MustCompile(`^/compute/v1/projects/([^/]+)/((?:zones|regions)/[^/]+)/(instanceGroupManagers|operations|autoscalers|instances)(?:/([^/]+)(/[^/]+)?)?$`)
 
 // request is one call.
 type request struct {
@@ -50,14 +50,17 @@ type method struct {
 }
 
 func methodFor(route string, regional bool) (method, bool) {
-	operations := "zoneOperations"
+	operations, autoscalers := "zoneOperations", "autoscalers"
 	if regional {
-		operations = "regionOperations"
+		operations, autoscalers = "regionOperations", "regionAutoscalers"
 	}
 	const groups = "instanceGroupManagers"
 	m, ok := map[string]method{
-		"GET operations": {operations + ".get", cloudsim.OtherRead, operations + ".get", (*Cloud).getOperation},
-		"GET " + groups:  {groups + ".get", cloudsim.GroupRead, groups + ".get", (*Cloud).getGroup},
+		"GET autoscalers":   {autoscalers + ".get", cloudsim.OtherRead, "autoscalers.get", (*Cloud).getAutoscaler},
+		"GET instances":     {"instances.get", cloudsim.OtherRead, "instances.get", (*Cloud).getInstance},
+		"GET all instances": {"instances.list", cloudsim.OtherRead, "instances.list", (*Cloud).listInstances},
+		"GET operations":    {operations + ".get", cloudsim.OtherRead, operations + ".get", (*Cloud).getOperation},
+		"GET " + groups:     {groups + ".get", cloudsim.GroupRead, groups + ".get", (*Cloud).getGroup},
 		"POST " + groups + "/listManagedInstances": {groups + ".listManagedInstances", cloudsim.GroupRead, groups + ".list", (*Cloud).listMembers},
 		"POST " + groups + "/createInstances":      {groups + ".createInstances", cloudsim.Mutation, groups + ".update", (*Cloud).createInstances},
 		"POST " + groups + "/deleteInstances":      {groups + ".deleteInstances", cloudsim.Mutation, groups + ".update", (*Cloud).deleteInstances},
@@ -66,15 +69,25 @@ func methodFor(route string, regional bool) (method, bool) {
 	return m, ok
 }
 
-// ServeHTTP answers one call to Compute Engine.
-func (c *Cloud) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+// route finds the method that a request is for, with its permission in full.
+func route(r *http.Request) (request, method, bool) {
 	match := pathPattern.FindStringSubmatch(r.URL.Path)
 	if match == nil {
-		writeError(w, notFound(r.URL.Path))
-		return
+		return routeGKE(r)
 	}
 	req := request{project: match[1], location: match[2], name: match[4], query: r.URL.Query()}
-	m, ok := methodFor(r.Method+" "+match[3]+match[5], req.regional())
+	resource := match[3] + match[5]
+	if req.name == "" {
+		resource = "all " + resource
+	}
+	m, ok := methodFor(r.Method+" "+resource, req.regional())
+	m.permission = "compute." + m.permission
+	return req, m, ok
+}
+
+// ServeHTTP answers one call to Compute Engine or GKE.
+func (c *Cloud) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	req, m, ok := route(r)
 	if !ok {
 		writeError(w, notFound(r.URL.Path))
 		return
@@ -87,7 +100,7 @@ func (c *Cloud) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 	var result proto.Message
 	var failure *apiError
-	permission := "compute." + m.permission
+	permission := m.permission
 	switch c.fleet.Serve(cloudsim.Call{Name: m.name, Kind: m.kind, Permissions: []string{permission}}, func() {
 		if req.project != Project && req.project != ProjectNumber {
 			failure = notFound("projects/" + req.project)
@@ -99,6 +112,9 @@ func (c *Cloud) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}) {
 	case cloudsim.Throttle:
 		failure = &apiError{http.StatusForbidden, "rateLimitExceeded", "Rate Limit Exceeded"}
+		if strings.HasPrefix(permission, "container.") {
+			failure.status = http.StatusTooManyRequests
+		}
 	case cloudsim.Deny:
 		failure = &apiError{http.StatusForbidden, "forbidden", fmt.Sprintf("Required '%s' permission", permission)}
 	case cloudsim.LoseRequest:

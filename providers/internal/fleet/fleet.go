@@ -48,6 +48,13 @@ type Fleet struct {
 	intercept func(cloudsim.Call) cloudsim.Fault
 	calls     []cloudsim.Call
 	closed    bool
+
+	// call names the API call that holds the lock, if one does.
+	call string
+	// unprompted is set while the cloud acts by itself.
+	unprompted bool
+	// changed are the groups whose Rules have yet to hear of a change.
+	changed []*Group
 }
 
 var _ cloudsim.Cloud = (*Fleet)(nil)
@@ -67,8 +74,9 @@ func New(timing cloudsim.Timing, flavor Flavor) *Fleet {
 func (f *Fleet) Do(fn func()) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.now = time.Now()
+	f.now, f.call, f.unprompted = time.Now(), "", false
 	fn()
+	f.applyRules()
 }
 
 // Edit runs fn on a group with the lock held. It panics if there is no such group.
@@ -95,12 +103,16 @@ func (f *Fleet) Serve(call cloudsim.Call, run func()) cloudsim.Fault {
 	if intercept != nil {
 		fault = intercept(call)
 	}
+	named := func() {
+		f.call = call.Name
+		run()
+	}
 	switch fault {
 	case cloudsim.NoFault, cloudsim.LoseReply:
-		f.Do(run)
+		f.Do(named)
 	case cloudsim.Double:
-		f.Do(run)
-		f.Do(run)
+		f.Do(named)
+		f.Do(named)
 	}
 	return fault
 }
@@ -111,8 +123,20 @@ func (f *Fleet) Group(id string) *Group { return f.groups[id] }
 // Member returns the member that runs a machine, or nil. It needs the lock held.
 func (f *Fleet) Member(machineID string) *Member { return f.machines[machineID] }
 
-// Later runs fn with the lock held after one transition. It needs the lock held.
-func (f *Fleet) Later(fn func()) { f.after(f.timing.Transition, fn) }
+// Groups returns every group, in the order of their IDs. It needs the lock held.
+func (f *Fleet) Groups() []*Group {
+	return slices.SortedFunc(maps.Values(f.groups), func(a, b *Group) int { return cmp.Compare(a.ID, b.ID) })
+}
+
+// Later runs fn with the lock held after one transition, as part of the present
+// call. It needs the lock held.
+func (f *Fleet) Later(fn func()) {
+	call := f.call
+	f.after(f.timing.Transition, func() {
+		f.call, f.unprompted = call, false
+		fn()
+	})
+}
 
 // after runs fn with the lock held once d has passed, and at once if d is zero.
 func (f *Fleet) after(d time.Duration, fn func()) {
@@ -128,6 +152,7 @@ func (f *Fleet) after(d time.Duration, fn func()) {
 		f.Do(func() {
 			delete(f.timers, timer)
 			if !f.closed {
+				f.unprompted = true
 				fn()
 			}
 		})
@@ -188,6 +213,10 @@ func (f *Fleet) AddGroup(spec cloudsim.GroupSpec) string {
 		for range spec.Size {
 			g.boot(g.add("", ""), 0)
 		}
+		if units := g.Capacity(); units != spec.Size {
+			g.bounds.Size, g.undisturbed = units, units
+			g.record(nil)
+		}
 		g.catchUp(f.now)
 	})
 	return id
@@ -195,7 +224,7 @@ func (f *Fleet) AddGroup(spec cloudsim.GroupSpec) string {
 
 // Publish implements [cloudsim.Cloud].
 func (f *Fleet) Publish(group, image string) {
-	f.Edit(group, func(g *Group) { g.Images = append(g.Images, image) })
+	f.Edit(group, func(g *Group) { g.Publish(image) })
 }
 
 // Grow implements [cloudsim.Cloud].
@@ -213,10 +242,10 @@ func (f *Fleet) Grow(group string, n int) {
 func (f *Fleet) Remove(machineID string) (removed bool) {
 	f.Do(func() {
 		m := f.machines[machineID]
-		if m == nil || m.Machine.Phase == cloudsim.Terminating || m.Group.bounds.Size <= m.Group.bounds.Min {
+		if m == nil || m.Machine.Phase == cloudsim.Terminating || m.Group.bounds.Size-m.Units() < m.Group.bounds.Min {
 			return
 		}
-		m.Group.undisturbed--
+		m.Group.undisturbed -= m.Units()
 		m.Group.Delete(m, Outside)
 		removed = true
 	})
@@ -227,7 +256,7 @@ func (f *Fleet) Remove(machineID string) (removed bool) {
 func (f *Fleet) Kill(machineID string) {
 	f.Do(func() {
 		if m := f.machines[machineID]; m != nil {
-			m.Group.Terminate(m, Failure)
+			m.Group.Fail(m, Event{})
 		}
 	})
 }
@@ -238,7 +267,7 @@ func (f *Fleet) FailLaunches(group, reason string) {
 		g.LaunchError = reason
 		for _, m := range g.Members() {
 			if m.State == Creating {
-				g.start(m)
+				g.start(m, "")
 			}
 		}
 		g.reconcile()

@@ -49,12 +49,28 @@ type Member struct {
 	// Machine is zero while there is none.
 	Machine     cloudsim.Machine
 	LaunchError string
+	// Born is when its machine was launched, and Since when its state last changed.
+	Born, Since time.Time
+	// Weight is how much of the group's size it fills, if not one.
+	Weight int
+	// Spot is set if the cloud may take its machine back.
+	Spot bool
+	// Protected is set if no scale-in may choose it.
+	Protected bool
+	// Dead is set if its machine has gone and the group still lists it.
+	Dead bool
 
+	// pinned is the Version of its next machine, if not the newest.
+	pinned int
 	// epoch lets a timer see that something else has happened since it was set.
 	epoch int
 }
 
-func (m *Member) counts() bool {
+// Units returns how much of the group's size the member fills.
+func (m *Member) Units() int { return max(m.Weight, 1) }
+
+// Counts reports whether the member counts toward the group's size.
+func (m *Member) Counts() bool {
 	return m.State != Parking && m.State != Parked && m.State != Deleting && m.State != Gone
 }
 
@@ -71,6 +87,7 @@ const (
 	LaunchFailed
 	WasParked
 	WasUnparked
+	Cancelled
 )
 
 // Event is an entry in a group's history.
@@ -82,6 +99,11 @@ type Event struct {
 	// Shrunk is set if the size was lowered along with it.
 	Shrunk      bool
 	LaunchError string
+	// Reason is set if the cloud chose the member, and Call if a call led to that.
+	Reason cloudsim.Reason
+	Call   string
+	// Text, if set, is the cause in the cloud's own words.
+	Text string
 }
 
 // Group is a group of machines that keeps itself at its size.
@@ -91,6 +113,8 @@ type Group struct {
 	// Images are all that were published. The group launches the last.
 	Images      []string
 	LaunchError string
+	// Rules, if set, take the place of the plain behaviour.
+	Rules *Rules
 
 	fleet       *Fleet
 	bounds      Bounds
@@ -100,8 +124,14 @@ type Group struct {
 	perZone     map[string]int
 	events      []Event
 	// shrinker last left the group with more machines than places, so it answers for a scale-in.
-	shrinker Cause
-	view     view
+	shrinker   Cause
+	shrinkCall string
+	view       view
+
+	blame blame
+	// queued is set while the group is in Fleet.changed, and due while Rules.Act is on a timer.
+	queued, due bool
+	wake        time.Time
 }
 
 func newGroup(f *Fleet, id string, zones []string, spec cloudsim.GroupSpec) *Group {
@@ -139,38 +169,40 @@ func (g *Group) SetLimits(minSize, maxSize int) {
 func (g *Group) Resize(delta int, cause Cause) {
 	g.bounds.Size += delta
 	if delta < 0 {
-		g.shrinker = cause
+		g.shrinker, g.shrinkCall = cause, g.fleet.call
 	}
 	g.record(nil)
-	g.fleet.after(g.fleet.timing.Transition, g.reconcile)
+	if g.Rules == nil {
+		g.fleet.after(g.fleet.timing.Transition, g.reconcile)
+	}
 }
 
 // Create adds a member and raises the size. The group chooses a name or a zone
 // that is empty.
 func (g *Group) Create(name, zone string) *Member {
 	g.bounds.Size++
-	m := g.add(name, zone)
-	g.start(m)
-	return m
+	return g.Launch(name, zone, 0, "")
 }
 
 // Delete terminates a member and lowers the size, even if it did not count.
 func (g *Group) Delete(m *Member, cause Cause) {
-	if g.bounds.Size--; !m.counts() {
-		g.shrinker = cause
+	if g.bounds.Size -= m.Units(); !m.Counts() {
+		g.shrinker, g.shrinkCall = cause, g.fleet.call
 	}
 	g.end(m, Deleting, Event{Cause: cause, Shrunk: true})
 	g.Resize(0, cause)
 }
 
 // Terminate ends a member's machine and leaves the size alone.
-func (g *Group) Terminate(m *Member, cause Cause) {
+func (g *Group) Terminate(m *Member, cause Cause) { g.terminate(m, Event{Cause: cause}) }
+
+func (g *Group) terminate(m *Member, event Event) {
 	if g.fleet.flavor.KeepsNames {
-		g.end(m, Recreating, Event{Cause: cause})
+		g.end(m, Recreating, event)
 		return
 	}
-	g.end(m, Deleting, Event{Cause: cause})
-	g.Resize(0, cause)
+	g.end(m, Deleting, event)
+	g.Resize(0, event.Cause)
 }
 
 // Park stops a member counting, and changes the size by delta.
@@ -178,15 +210,16 @@ func (g *Group) Park(m *Member, delta int) {
 	g.bounds.Size += delta
 	g.events = append(g.events, Event{Kind: WasParked, At: g.fleet.now, Member: m.Name, Shrunk: delta < 0})
 	m.Machine.Parked = true
+	takes := g.fleet.timing.Transition + g.delay(m, Parking)
 	g.set(m, Parking)
-	g.then(m, g.fleet.timing.Transition, func() { g.set(m, Parked) })
+	g.then(m, takes, func() { g.set(m, Parked) })
 	g.announce(m)
 	g.Resize(0, API)
 }
 
 // Unpark makes a member count again, and raises the size.
 func (g *Group) Unpark(m *Member) {
-	g.bounds.Size++
+	g.bounds.Size += m.Units()
 	g.events = append(g.events, Event{Kind: WasUnparked, At: g.fleet.now, Member: m.Name})
 	m.Machine.Parked = false
 	g.set(m, Unparking)
@@ -195,20 +228,24 @@ func (g *Group) Unpark(m *Member) {
 }
 
 func (g *Group) reconcile() {
+	if g.Rules != nil {
+		g.Review()
+		return
+	}
 	for g.counted < g.bounds.Size {
 		if g.LaunchError != "" && !g.fleet.flavor.KeepsNames {
 			g.events = append(g.events, Event{Kind: LaunchFailed, At: g.fleet.now, LaunchError: g.LaunchError})
 			return
 		}
-		g.start(g.add("", ""))
+		g.Launch("", "", 0, "")
 	}
 	if g.counted <= g.bounds.Size {
 		return
 	}
 	// The oldest go first, which is the worst choice: they are the ones with pods.
 	for _, m := range g.Members() {
-		if m.counts() && g.counted > g.bounds.Size {
-			g.end(m, Deleting, Event{Cause: g.shrinker, Shrunk: true})
+		if m.Counts() && g.counted > g.bounds.Size {
+			g.end(m, Deleting, Event{Cause: g.shrinker, Shrunk: true, Reason: cloudsim.ScaleIn, Call: g.shrinkCall})
 		}
 	}
 }
@@ -226,18 +263,21 @@ func (g *Group) add(name, zone string) *Member {
 	return m
 }
 
-func (g *Group) start(m *Member) {
+func (g *Group) start(m *Member, text string) {
 	if m.LaunchError = g.LaunchError; m.LaunchError != "" {
-		m.Version = len(g.Images)
+		m.Version = cmp.Or(m.pinned, len(g.Images))
 		g.set(m, Creating)
 		return
 	}
-	g.events = append(g.events, Event{Kind: Launched, At: g.fleet.now, Member: m.Name})
-	g.boot(m, g.fleet.timing.Boot)
+	g.events = append(g.events, Event{Kind: Launched, At: g.fleet.now, Member: m.Name, Text: text})
+	g.boot(m, g.fleet.timing.Boot+g.delay(m, Booting))
 }
 
 func (g *Group) boot(m *Member, takes time.Duration) {
-	m.Version = len(g.Images)
+	m.Version, m.Born = cmp.Or(m.pinned, len(g.Images)), g.fleet.now
+	if g.Rules != nil && g.Rules.Equip != nil {
+		g.Rules.Equip(m)
+	}
 	m.Machine = cloudsim.Machine{Group: g.ID, Zone: m.Zone, Image: g.Images[m.Version-1], Phase: cloudsim.Booting}
 	m.Machine.ID, m.Machine.ProviderID, m.Machine.NodeName = g.fleet.flavor.Identify(g, m)
 	g.fleet.machines[m.Machine.ID] = m
@@ -257,18 +297,14 @@ func (g *Group) end(m *Member, how State, event Event) {
 	}
 	event.At, event.Member = g.fleet.now, m.Name
 	g.events = append(g.events, event)
-	if m.Machine.ID != "" && m.Machine.Phase != cloudsim.Terminating {
-		m.Machine.Phase, m.Machine.EndedByProvider = cloudsim.Terminating, event.Cause == API
-		g.announce(m)
+	if m.pinned = 0; event.Cause == Failure && g.Rules != nil && g.Rules.RepairsKeepVersion {
+		m.pinned = m.Version
 	}
+	takes := g.fleet.timing.Transition + g.delay(m, how)
+	g.shutDown(m, event)
 	g.set(m, how)
-	g.then(m, g.fleet.timing.Transition, func() {
-		if m.Machine.ID != "" {
-			m.Machine.Phase = cloudsim.Terminated
-			g.announce(m)
-			delete(g.fleet.machines, m.Machine.ID)
-			m.Machine = cloudsim.Machine{}
-		}
+	g.then(m, takes, func() {
+		g.release(m)
 		if how == Deleting {
 			delete(g.members, m.Name)
 			g.set(m, Gone)
@@ -276,8 +312,25 @@ func (g *Group) end(m *Member, how State, event Event) {
 		}
 		g.fleet.serial++
 		m.Serial = g.fleet.serial
-		g.start(m)
+		g.start(m, "")
 	})
+}
+
+// shutDown takes a member's machine, if it has one, to Terminating.
+func (g *Group) shutDown(m *Member, event Event) {
+	if m.Machine.ID != "" && m.Machine.Phase != cloudsim.Terminating {
+		m.Machine.Phase, m.Machine.EndedByProvider = cloudsim.Terminating, event.Cause == API
+		m.Machine.ChosenFor, m.Machine.ProvokedBy = event.Reason, event.Call
+		g.announce(m)
+	}
+}
+
+// release takes a member's machine, if it has one, to Terminated.
+func (g *Group) release(m *Member) {
+	m.Machine.Phase = cloudsim.Terminated
+	g.announce(m)
+	delete(g.fleet.machines, m.Machine.ID)
+	m.Machine = cloudsim.Machine{}
 }
 
 // then runs fn after d, unless the member's state changes first.
@@ -292,19 +345,22 @@ func (g *Group) then(m *Member, d time.Duration, fn func()) {
 
 func (g *Group) set(m *Member, state State) {
 	tally := func(n int) {
-		if m.counts() {
-			g.counted += n
+		if m.Counts() {
+			g.counted += n * m.Units()
 			g.perZone[m.Zone] += n
 		}
 	}
 	tally(-1)
-	m.State = state
+	m.State, m.Since = state, g.fleet.now
 	m.epoch++
 	tally(1)
 	g.record(m)
 }
 
 func (g *Group) announce(m *Member) {
+	if m.Machine.ID == "" {
+		return
+	}
 	for _, watcher := range g.fleet.watchers {
 		(*watcher)(m.Machine)
 	}

@@ -32,6 +32,10 @@ func (g *Group) record(m *Member) {
 	}
 	g.view.unseen = append(g.view.unseen, c)
 	g.catchUp(g.horizon())
+	if !g.fleet.unprompted {
+		g.blame.last = g.fleet.call
+	}
+	g.Review()
 }
 
 func (g *Group) horizon() time.Time { return g.fleet.now.Add(-g.fleet.timing.ReadLag) }
