@@ -48,15 +48,17 @@ func BenchmarkSlowCloud(b *testing.B) {
 						asked.on.Store(false)
 						writes += r.Check().Writes
 					})
+					runs++
+					worst["x-floor"] = max(worst["x-floor"], engine/floor)
+					if b.Logf("run %d: the engine took %.1f s; the floor is %.0f s", runs, engine, floor); c.unit != "x-bare" {
+						continue
+					}
 					onSlowCloud(b, c.shape, func(r *rig.Rig) {
 						c.deploy(r)
 						bare = timedBare(r, c.shape).Seconds()
 					})
-					runs++
-					b.Logf("run %d: the engine took %.1f s and the bare loop %.1f s; the floor is %.0f s", runs, engine, bare, floor)
-					for unit, ratio := range map[string]float64{"x-bare": engine / bare, "x-floor": engine / floor, "bare-x-floor": bare / floor} {
-						worst[unit] = max(worst[unit], ratio)
-					}
+					b.Logf("run %d: the bare loop took %.1f s", runs, bare)
+					worst["x-bare"] = max(worst["x-bare"], engine/bare)
 				}
 			}
 			for unit, ratio := range worst {

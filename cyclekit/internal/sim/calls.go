@@ -100,7 +100,7 @@ func (p *process) transmit(way time.Duration, unknown error, apply func() error,
 	there := way
 	if fault.Kind == Late {
 		there += fault.For
-		w.calm = max(w.calm, w.now+there)
+		w.faultsOver = max(w.faultsOver, w.now+there)
 	}
 	lost := fault.Kind == LoseRequest || fault.Kind == LoseAnswer || there >= callTimeout
 	if lost {

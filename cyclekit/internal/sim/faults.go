@@ -143,7 +143,7 @@ func each(strike func(*world, Event, *machine)) func(*world, Event, []*machine) 
 func (w *world) strike(e Event, journal string) {
 	w.note("%s%s", e.Kind, printable{&e})
 	b := kinds[e.Kind]
-	w.until[e.Kind], w.calm = max(w.until[e.Kind], w.now+e.For), max(w.calm, w.now+e.For)
+	w.until[e.Kind], w.faultsOver = max(w.until[e.Kind], w.now+e.For), max(w.faultsOver, w.now+e.For)
 	w.judge.harmed = w.judge.harmed || !b.harmless || e.Flaw != ""
 	if b.strike != nil {
 		b.strike(w, e, w.targets(e.Target, journal))

@@ -14,7 +14,7 @@ import (
 func (w *world) fingerprint(move Point, striking bool) uint64 {
 	sum := fnv.New64a()
 	add := func(values ...any) { _, _ = fmt.Fprintln(sum, values...) } // a hash takes every write
-	add(move, w.group.size, w.group.expected, w.group.flaws, len(w.armed), w.leader.dead, len(w.processes), w.now < w.calm)
+	add(move, w.group.size, w.group.expected, w.group.flaws, len(w.armed), w.leader.dead, len(w.processes), w.now < w.faultsOver)
 	for _, e := range w.history.Events {
 		if e.At.Point == Move && (striking || w.during(e.Kind)) {
 			add(e.Kind, e.Target, e.For)

@@ -24,9 +24,9 @@ type world struct {
 	leader    *process
 	processes []*process
 
-	// until is when each fault that lasts is over, and calm when all that have begun are.
-	until map[Kind]instant
-	calm  instant
+	// until is when each fault that lasts is over, and faultsOver when all that have begun are.
+	until      map[Kind]instant
+	faultsOver instant
 	// mended is when each watch works again.
 	mended [watchKinds]instant
 	// armed are faults that strike the next write.
@@ -93,12 +93,12 @@ func (w *world) run() (result Result) {
 		}
 	}
 	for done := 0; w.judge.Violation == nil; done++ {
-		if len(w.tasks) == 0 || w.idle() && w.tasks[0].at > max(w.calm, w.changed)+w.settling() {
+		if len(w.tasks) == 0 || w.idle() && w.tasks[0].at > max(w.faultsOver, w.changed)+w.settling() {
 			w.judge.atEnd()
 			break
 		}
-		if w.now > w.calm+patience || done > maxTasks {
-			w.judge.violate(Ends, nil, "still at work %s after the last fault, and after %d tasks", w.now-w.calm, done)
+		if w.now > w.faultsOver+patience || done > maxTasks {
+			w.judge.violate(Ends, nil, "still at work %s after the last fault, and after %d tasks", w.now-w.faultsOver, done)
 			break
 		}
 		t := w.next()
@@ -159,7 +159,7 @@ func (w *world) pass(journal string, points ...Point) {
 }
 
 func (w *world) schedule(e Event, journal string) {
-	w.calm = max(w.calm, w.now+e.At.After)
+	w.faultsOver = max(w.faultsOver, w.now+e.At.After)
 	w.after(e.At.After, func() { w.strike(e, journal) })
 }
 

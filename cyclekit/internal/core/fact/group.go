@@ -10,7 +10,7 @@ import (
 const (
 	minGap, maxGap = 60 * time.Millisecond, 11 * time.Second
 	// gapPerMember spaces out the reads of huge groups, which are costly at both ends.
-	gapPerMember = 500 * time.Microsecond
+	gapPerMember = time.Millisecond
 	// maxReads is how many reads of one group may be under way. With only one, a
 	// decision that just missed its start would wait for nearly two.
 	maxReads = 3
