@@ -167,9 +167,9 @@ func (g *Group) backOff(err error, now time.Time) {
 }
 
 // AskBy returns when to begin a read that is to end just after a machine has booted, if
-// that takes as long as the last one did.
+// that takes as long as the last one did. Where reads are quick, that gains nothing.
 func (g *Group) AskBy(launched time.Time) time.Time {
-	if g.Latest == nil {
+	if g.Latest == nil || g.Latest.Ended.Sub(g.Latest.Began.Time) < 2*minGap {
 		return launched
 	}
 	return launched.Add(g.boot - g.Latest.Ended.Sub(g.Latest.Began.Time)*9/10)

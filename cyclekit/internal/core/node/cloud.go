@@ -36,6 +36,8 @@ type cloudState struct {
 	news fact.Moment
 	// due is when to poll next, and launched when the last call for a machine was made.
 	due, launched time.Time
+	// timed is set if due is for a read of its own, and not for one that is under way by then.
+	timed bool
 	// err is returned again until due.
 	err      error
 	failures int
@@ -126,6 +128,9 @@ func (p *pass) pollIsDue() bool {
 // its last answer still stands.
 func (p *pass) getReady(drained bool) (*fact.Read, error) {
 	c, need := &p.cloud, p.nextRead(false)
+	if c.timed && !p.Now.Time.Before(c.due) {
+		c.timed, c.news = false, p.Now
+	}
 	if c.result.Next == providers.Drain && drained {
 		need.After = c.after // the drain is the news, and needs no other read
 	} else if !p.pollIsDue() {
@@ -248,7 +253,8 @@ func (p *pass) stepped(e *fact.Step) {
 	c.due = now.Add(p.pollAfter(sent))
 	// One more poll is timed to end as the machine should be up.
 	up := p.Groups.Get(p.Spec.Group).AskBy(c.launched)
-	if c.result.Next == providers.Wait && c.result.RetryAfter == 0 && p.replacement() == nil && up.After(now) && up.Before(c.due) {
+	c.timed = c.result.Next == providers.Wait && c.result.RetryAfter == 0 && p.replacement() == nil && up.After(now) && up.Before(c.due)
+	if c.timed {
 		c.due = up
 	}
 }
