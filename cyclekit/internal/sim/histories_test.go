@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"os"
@@ -91,10 +92,7 @@ func TestASeedGivesOneTrace(t *testing.T) {
 
 // TestOneScript tells all that happens in the script that CYCLEKIT_SCRIPT names.
 func TestOneScript(t *testing.T) {
-	path := os.Getenv("CYCLEKIT_SCRIPT")
-	if path == "" {
-		t.Skip("CYCLEKIT_SCRIPT is not set")
-	}
+	path := cmp.Or(os.Getenv("CYCLEKIT_SCRIPT"), "testdata/steps/surge.txt")
 	result, transcript := Transcribe(load(t, path), Detail(fromEnv(t, "CYCLEKIT_DETAIL", int(Story))))
 	if t.Log("\n" + transcript); result.Violation != nil {
 		t.Error(result.Violation)

@@ -166,10 +166,15 @@ func (g *Group) backOff(err error, now time.Time) {
 	g.err, g.resume = err, now.Add(Backoff(time.Second, time.Minute, g.failures, g.Name))
 }
 
+// Slow reports whether reads take so long that it pays to make one before it is needed.
+func (g *Group) Slow() bool {
+	return g.Latest != nil && g.Latest.Ended.Sub(g.Latest.Began.Time) >= 2*minGap
+}
+
 // AskBy returns when to begin a read that is to end just after a machine has booted, if
-// that takes as long as the last one did. Where reads are quick, that gains nothing.
+// that takes as long as the last one did.
 func (g *Group) AskBy(launched time.Time) time.Time {
-	if g.Latest == nil || g.Latest.Ended.Sub(g.Latest.Began.Time) < 2*minGap {
+	if !g.Slow() {
 		return launched
 	}
 	return launched.Add(g.boot - g.Latest.Ended.Sub(g.Latest.Began.Time)*9/10)

@@ -202,7 +202,7 @@ func (p *pass) evict(node string, e *fact.Evict) (*fact.Evict, error) {
 func (p *pass) evicted(e *fact.Evict) {
 	d := &p.drain
 	d.refused, d.evicting = e.Progress.Refused, false
-	if len(e.Progress.Moved) > 0 && !d.refused {
+	if len(e.Progress.Moved) > 0 && !d.refused && p.Groups.Get(p.Spec.Group).Slow() {
 		// The termination needs a fresh read, which can be made while the pods stop.
 		p.Needs = append(p.Needs, fact.Need{Group: p.Spec.Group, MaxAge: minPoll, Ahead: true})
 	}

@@ -193,7 +193,7 @@ func (p *pass) look(live bool) error {
 func (p *pass) resolve(fresh bool) ([]*fact.Read, error) {
 	if p.ids = nil; p.policy.invalid != nil {
 		p.valid = verdict{reason: reasonInvalidSpec, message: p.policy.invalid.Error()}
-		return nil, nil
+		return nil, nil //nolint:nilerr // The status reports it, and a retry would not help.
 	}
 	reads, err := p.read(fresh)
 	_, unread := errors.AsType[fact.ReadError](err)

@@ -91,7 +91,7 @@ func (p *pass) create(r *v1.CycleNodeRequest, v *verdict, h *history, what strin
 		return err
 	case err != nil:
 		*v, p.failure = verdict{reason: reasonCreateFailed, message: err.Error(), withheld: true}, err
-		return nil
+		return nil //nolint:nilerr // The pass goes on to report it, and then fails.
 	}
 	p.Tell(fact.Log{Message: "Generated a request", Values: []string{"request", r.Name, "for", what}})
 	note := text.Long(fmt.Sprintf("Generated request %s for %s", r.Name, what))
