@@ -133,7 +133,8 @@ func (s *State) dropNode(name string, uid types.UID) {
 func (s *State) nodeChanged(before, after *corev1.Node) {
 	s.fleet.NodeChanged(&s.facts, before, after)
 	if before != nil && after != nil {
-		ready := fact.Condition(before, corev1.NodeReady).Status == fact.Condition(after, corev1.NodeReady).Status
+		was, is := fact.Condition(before, corev1.NodeReady), fact.Condition(after, corev1.NodeReady)
+		ready := was.Status == is.Status && was.LastTransitionTime.Equal(&is.LastTransitionTime)
 		if ready && marks.Same(before, after) && before.UID == after.UID && before.Spec.ProviderID == after.Spec.ProviderID &&
 			before.Status.NodeInfo.BootID == after.Status.NodeInfo.BootID && before.DeletionTimestamp.Equal(after.DeletionTimestamp) &&
 			maps.EqualFunc(before.Status.Allocatable, after.Status.Allocatable, resource.Quantity.Equal) {

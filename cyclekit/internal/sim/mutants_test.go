@@ -9,7 +9,7 @@ func without(name string, breaks Invariant, changes ...edit) mutant {
 var mutants = []mutant{
 	// Observed time.
 	without("frozen-time-is-not-counted", Deadlines, swap("fact/clocks.go", "0), «Heartbeat+time.Second»)", "1000*time.Hour")),
-	without("ping-before-counting", Deadlines, never("fact/pass.go", "p.Clocks.running() && p.Now.Time.Sub(p.Contact) >= Heartbeat")),
+	without("ping-before-counting", Deadlines, never("fact/pass.go", "(p.blind || p.Clocks.running()) && p.Now.Time.Sub(p.Contact) >= Heartbeat")),
 	without("clock-stops-with-its-condition", Deadlines, always("fact/clocks.go", "(k.renewed || «cutShort» && k.running)")),
 	without("restart-resets-transient-clocks", Pods, always("fact/clocks.go", "«!k.transient» && k.elapsed >= time.Second")),
 	without("clocks-are-stored", Ends, drop("node/store.go", "p.Status.Clocks = p.Clocks.Store()")),
@@ -44,7 +44,8 @@ var mutants = []mutant{
 	// Checks.
 	without("pre-termination-check", Checks, skip("node/drain.go", "p.preTermination(old)")),
 	without("health-check", Checks, skip("node/vet.go", "return «p.healthChecks(node, soaking)»")),
-	without("agents-are-ready", Checks, skip("node/vet.go", "p.agentsReady(node)")),
+	without("agents-are-ready", Checks, skip("node/vet.go", "p.agentsReady(node, false)"), skip("node/vet.go", "p.agentsReady(node, !soaking)")),
+	without("agents-are-read-live", Checks, skip("node/vet.go", "p.agentsReady(node, !soaking)")),
 	without("workloads-recover", Checks, skip("node/recovery.go", "p.whole(false, nil)")),
 	without("baseline-rises", Checks, skip("node/workloads.go", "p.raiseBaseline(noted)")),
 

@@ -54,6 +54,8 @@ type Memory struct {
 	stalls   int
 	wake     time.Duration
 	failures int
+	// blind is set until a Ping is answered, so that no clock starts again in an outage.
+	blind bool
 }
 
 type usedRead struct {
@@ -95,11 +97,13 @@ func (p *Pass) Stalled() bool {
 // Tick lets the running clocks gain, if the API server is known to be up. Without that,
 // an outage in which no call happens to be made would count.
 func (p *Pass) Tick() error {
-	if p.Clocks.running() && p.Now.Time.Sub(p.Contact) >= Heartbeat {
+	if (p.blind || p.Clocks.running()) && p.Now.Time.Sub(p.Contact) >= Heartbeat {
 		if _, err := Ask(p, "", &Ping{}); err != nil {
+			p.blind = true
 			return err
 		}
 	}
+	p.blind = false
 	p.Clocks.gain(p.Now.Time)
 	return nil
 }
@@ -146,6 +150,9 @@ func (p *Pass) Rest(name string, failed, cutShort bool) {
 		p.failures = 0
 	}
 	p.Wake = Sooner(p.wake, p.Clocks.rest(cutShort, p.Now.Time))
+	if ping := Heartbeat - p.Since(p.Contact); p.Clocks.running() && ping > 0 && !p.Contact.IsZero() {
+		p.Wake = Sooner(p.Wake, ping) // or an outage of nearly two heartbeats could go unnoticed
+	}
 	p.answers, p.reads, p.wake, p.asked, p.stalls = nil, nil, 0, time.Time{}, 0
 }
 

@@ -1,6 +1,7 @@
 package node
 
 import (
+	"errors"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -52,7 +53,9 @@ func (s *State) NodeChanged(providerID string, known bool, before, after *corev1
 	}
 	s.drain.surplusEmpty = s.drain.surplusEmpty && !news
 	// A decision might come too late to see a short spell of health.
-	if providerID == s.Spec.Node.ProviderID && fact.Ready(after) {
+	was, is := fact.Condition(before, corev1.NodeReady), fact.Condition(after, corev1.NodeReady)
+	unseen := was.Status == is.Status && !was.LastTransitionTime.Equal(&is.LastTransitionTime) // by a watch that broke
+	if providerID == s.Spec.Node.ProviderID && (fact.Ready(after) || unseen) {
 		s.oldIsReady()
 	}
 	if r != nil && providerID == r.ProviderID && fact.Serving(after) && !fact.Serving(before) {
@@ -146,7 +149,9 @@ func (p *pass) replacementServes(confirm bool) error {
 	inService := true
 	if confirm {
 		// A kubelet that has only just reported shows that its machine runs, sooner than a read could.
-		read, err := p.read(fact.Need{MaxAge: maxPoll, Fresh: p.Since(p.joined) > time.Second || p.Status.Step != v1.StepQueued})
+		// Where names are used again, it does not show which machine that is.
+		justJoined := p.Status.Step == v1.StepQueued && p.Since(p.joined) <= time.Second && r.Incarnation == ""
+		read, err := p.read(fact.Need{MaxAge: maxPoll, Fresh: !justJoined})
 		switch {
 		case err != nil:
 			return err
@@ -176,7 +181,9 @@ func (p *pass) replacementServes(confirm bool) error {
 		}
 	}
 	if inService && fact.Serving(node) {
-		p.Clocks.Reset(clockNewDown)
+		if p.Clocks.Reset(clockNewDown); r.BootID != "" && node.Status.NodeInfo.BootID != r.BootID {
+			return p.vetAgain()
+		}
 		return nil
 	}
 
@@ -190,6 +197,24 @@ func (p *pass) replacementServes(confirm bool) error {
 		return p.loseReplacement("replacement " + r.MachineID + " is gone")
 	}
 	return holdFor("replacement %s to be Ready and schedulable again", r.MachineID)
+}
+
+// vetAgain holds the step until a replacement that has restarted is usable once more. It may
+// be a new machine behind the same Node.
+func (p *pass) vetAgain() error {
+	vetted := *p.Status.Replacement
+	err := p.vet(false)
+	if err != nil {
+		*p.Status.Replacement = vetted
+	}
+	w, waits := errors.AsType[wait](err)
+	switch {
+	case !waits:
+		return err
+	case p.Clocks.Run(clockNewBlinks, p.orders.ScaleUp):
+		return p.loseReplacement("replacement " + vetted.MachineID + " has restarted, and is still " + w.reason)
+	}
+	return wait{reason: w.reason, hold: true}
 }
 
 func (p *pass) loseReplacement(why string) error {

@@ -155,7 +155,8 @@ func (p *pass) drainSurplus() error {
 			return p.keepBothIf(p.Clocks.RunTransient(clockOldDown, downAfter), "the old node is not Ready, so its replacement has to stay")
 		}
 	}
-	if err := p.Mark("cordon", node, true, cordon()); err != nil {
+	// One that was not serving may be by the time that a retry is made, so there is none.
+	if _, err := fact.Ask(&p.Pass, "cordon "+node.Name, &fact.Mark{Nodes: []*corev1.Node{node}, Edit: cordon(), Exact: true}); err != nil {
 		return err
 	}
 	if _, err := p.pods(node.Name, false); err != nil { // for its wake-ups

@@ -44,7 +44,11 @@ func (p *pass) vet(soaking bool) error {
 	if err := p.takesPods(node); err != nil {
 		return err
 	}
-	if err := p.agentsReady(node); err != nil {
+	if err := p.agentsReady(node, false); err != nil {
+		return err
+	}
+	// A watch that has broken may still show those of an earlier machine of this name.
+	if err := p.agentsReady(node, !soaking); err != nil {
 		return err
 	}
 	return p.healthChecks(node, soaking)
@@ -81,11 +85,11 @@ func agents(node *corev1.Node, pods []corev1.Pod) []string {
 	return sets.List(names)
 }
 
-func (p *pass) agentsReady(node *corev1.Node) error {
+func (p *pass) agentsReady(node *corev1.Node, live bool) error {
 	if len(p.Spec.Agents) == 0 {
 		return nil
 	}
-	pods, err := p.pods(node.Name, false)
+	pods, err := p.pods(node.Name, live)
 	if err != nil {
 		return err
 	}
@@ -128,7 +132,7 @@ func (p *pass) healthChecks(node *corev1.Node, soaking bool) (waiting error) {
 	var failing error
 	var soonest int
 	for i := range all {
-		switch err := p.check(fmt.Sprint("health", i), soaking, &fact.Probe{Nodes: []*corev1.Node{node}, Health: all[i : i+1]}); {
+		switch err := p.check(fmt.Sprint("health", i, node.Status.NodeInfo.BootID), soaking, &fact.Probe{Nodes: []*corev1.Node{node}, Health: all[i : i+1]}); {
 		case err == nil:
 		case errors.Is(err, fact.ErrNoAnswer) && soaking:
 			waiting = errUnanswered
