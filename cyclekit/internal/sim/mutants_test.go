@@ -44,7 +44,7 @@ var mutants = []mutant{
 	// Checks.
 	without("pre-termination-check", Checks, skip("node/drain.go", "p.preTermination(old)")),
 	without("health-check", Checks, skip("node/vet.go", "return «p.healthChecks(node, soaking)»")),
-	without("agents-are-ready", Checks, skip("node/vet.go", "p.agentsReady(node, false)"), skip("node/vet.go", "p.agentsReady(node, !soaking)")),
+	without("agents-are-ready", Checks, always("node/vet.go", "len(p.Spec.Agents) == 0")),
 	without("agents-are-read-live", Checks, skip("node/vet.go", "p.agentsReady(node, !soaking)")),
 	without("workloads-recover", Checks, skip("node/recovery.go", "p.whole(false, nil)")),
 	without("baseline-rises", Checks, skip("node/workloads.go", "p.raiseBaseline(noted)")),

@@ -768,6 +768,11 @@ spec:
               rule: '(has(self.cycleSettings.allowUnmanagedPods) ? self.cycleSettings.allowUnmanagedPods
                 : false) == (has(oldSelf.cycleSettings.allowUnmanagedPods) ? oldSelf.cycleSettings.allowUnmanagedPods
                 : false)'
+            - message: cycleSettings.allowLocalVolumes cannot be changed; cancel this
+                request and make another
+              rule: '(has(self.cycleSettings.allowLocalVolumes) ? self.cycleSettings.allowLocalVolumes
+                : false) == (has(oldSelf.cycleSettings.allowLocalVolumes) ? oldSelf.cycleSettings.allowLocalVolumes
+                : false)'
             - message: cycleSettings.forceAfterTimeout cannot be changed; cancel this
                 request and make another
               rule: '(has(self.cycleSettings.forceAfterTimeout) ? self.cycleSettings.forceAfterTimeout

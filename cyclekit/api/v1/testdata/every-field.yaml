@@ -43,6 +43,7 @@ spec:
     deleteUnreadyAfter: 1m
     maxBlockedNodes: 5
     allowUnmanagedPods: true
+    allowLocalVolumes: true
     forceAfterTimeout: true
     labelsToRemove: [serving]
     ignorePodsLabels: {app: [logs]}
