@@ -193,7 +193,7 @@ func (w *world) mutate(from origin, e *fact.Step, call *mutation) (accepted bool
 		w.judge.blocked(from)
 		return false, errBlocked
 	}
-	target, places := w.group.member(call.member), w.group.places()
+	target, places, size := w.group.member(call.member), w.group.places(), w.group.size
 	wasAlive := target != nil && target.alive()
 	if !call.apply(target) {
 		return false, nil
@@ -202,6 +202,8 @@ func (w *world) mutate(from origin, e *fact.Step, call *mutation) (accepted bool
 		w.judge.machineEnded(from, e, target)
 	} else if w.group.places() > places {
 		w.judge.surged(from, e)
+	} else if w.group.size > size {
+		w.judge.grew(from, e)
 	}
 	return true, nil
 }

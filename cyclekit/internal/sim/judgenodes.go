@@ -185,12 +185,17 @@ func journalName(from origin) string {
 	return from.journal.Name
 }
 
-// surged checks a call that has added a place to the group.
-func (j *judge) surged(from origin, e *fact.Step) {
+// grew notes a call that has launched a machine, or has put a parked one back into service.
+func (j *judge) grew(from origin, e *fact.Step) {
 	if j.time().After(e.Expires) {
 		j.harmed = true
 		j.excuse("a call lands after its intent has expired", NoFencing, from.record.old, Size, Width)
 	}
+}
+
+// surged checks a call that has added a place to the group.
+func (j *judge) surged(from origin, e *fact.Step) {
+	j.grew(from, e)
 	allowed := 0
 	for _, r := range j.made {
 		if r.open && r.started && !r.settings.TerminateFirst {

@@ -47,6 +47,8 @@ type Journal struct {
 	*v1.CycleNodeStatus
 	// Owner is the request that it counts for, which changes with a takeover.
 	Owner types.UID
+	// FormerOwner is set until a takeover has been stored.
+	FormerOwner types.UID
 	// Waiting says what its step waits for.
 	Waiting string
 	// Unreadable says why it is left alone for a person, if it is.

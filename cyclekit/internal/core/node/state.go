@@ -143,7 +143,9 @@ func Transferable(j *fact.Journal) bool {
 }
 
 // HandTo gives a Transferable node to a repair.
-func (s *State) HandTo(repair *v1.CycleNodeRequest) { s.newOwner, s.Owner = repair, repair.UID }
+func (s *State) HandTo(repair *v1.CycleNodeRequest) {
+	s.newOwner, s.FormerOwner, s.Owner = repair, s.Owner, repair.UID
+}
 
 // Release lets a finished journal go, once its request has stored what it needs of it.
 // It reports whether that is news.

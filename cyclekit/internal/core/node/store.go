@@ -171,7 +171,7 @@ func (p *pass) changeOwner() error {
 		}
 		p.store.stored.Spec = *p.Spec.DeepCopy()
 	}
-	p.newOwner, p.Owner = nil, p.Spec.RequestUID
+	p.newOwner, p.FormerOwner, p.Owner = nil, "", p.Spec.RequestUID
 	p.WakeIn(0)
 	return errIdle
 }

@@ -70,7 +70,12 @@ func (p *pass) awaitBlocked() {
 // are taken by a repair that began before it and has more than its one.
 func (p *pass) gather() (beside int) {
 	p.inFlight = nil
+	handing := 0
 	for _, j := range p.Journals {
+		if j.FormerOwner == p.uid { // a crash would hand it back
+			handing++
+			p.WakeIn(time.Second)
+		}
 		named := j.Spec.RequestName == p.Name
 		if j.Owner == p.uid || named && j.Unreadable != nil {
 			p.inFlight = append(p.inFlight, j)
@@ -84,7 +89,7 @@ func (p *pass) gather() (beside int) {
 	if beside > 1 {
 		p.WakeIn(5 * time.Second)
 	}
-	return max(0, beside-1)
+	return max(handing, beside-1)
 }
 
 // instruct gives the nodes their orders, and returns how many may be in flight.

@@ -64,6 +64,9 @@ type run struct {
 	// lock has the groups from the moment that it begins to take them.
 	lock   *Lock
 	orders *node.Orders
+	// why is the halt that its nodes have been told of. They act on it at once, so it has to
+	// outlast a failed save, or the request could go on to succeed with them cut short.
+	why *v1.Failure
 	// since is what a read for the current stage must be later than.
 	since fact.Moment
 	// cloudDue is when the cloud had been failing for too long.
@@ -209,7 +212,9 @@ func (p *pass) prepare() error {
 	}
 	p.stored, p.version = &r.Status, r.ResourceVersion
 	p.settings, p.label = settings.Of(&r.Spec), marks.Label(r.Spec.Purpose)
-	p.status.Message = cause(p.status.Message)
+	if p.status.Message = cause(p.status.Message); p.why != nil {
+		p.halt(p.why.Reason, "%s", p.why.Message)
+	}
 	return p.Tick()
 }
 
@@ -300,6 +305,7 @@ func (p *pass) halt(reason v1.Reason, format string, args ...any) {
 	if !p.halted() {
 		p.status.Phase, p.status.Reason, p.status.Message = v1.PhaseHealing, reason, text.Long(fmt.Sprintf(format, args...))
 		if p.orders != nil {
+			p.why = &v1.Failure{Reason: reason, Message: p.status.Message}
 			p.instruct()
 		}
 	}

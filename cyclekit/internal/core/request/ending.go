@@ -133,6 +133,10 @@ func (p *pass) lift() error {
 
 // end stores an end phase, which releases the lock.
 func (p *pass) end(phase v1.Phase, message string) error {
+	if slices.ContainsFunc(p.Journals, func(j *fact.Journal) bool { return j.FormerOwner == p.uid }) {
+		p.WakeIn(time.Second)
+		return p.waitFor("a repair to record that it has taken a node over")
+	}
 	p.status.Phase, p.status.Message, p.status.FinishedAt = phase, text.Long(message), new(metav1.NewTime(p.Now.Time))
 	p.Clocks = fact.Clocks{}
 	return p.save()
