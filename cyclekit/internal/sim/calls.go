@@ -198,11 +198,12 @@ func (w *world) mutate(from origin, e *fact.Step, call *mutation) (accepted bool
 	if !call.apply(target) {
 		return false, nil
 	}
-	if wasAlive && !target.alive() {
+	switch {
+	case wasAlive && !target.alive():
 		w.judge.machineEnded(from, e, target)
-	} else if w.group.places() > places {
+	case w.group.places() > places:
 		w.judge.surged(from, e)
-	} else if w.group.size > size {
+	case w.group.size > size:
 		w.judge.grew(from, e)
 	}
 	return true, nil
