@@ -13,6 +13,8 @@ GEN := $(TOOLS)/controller-gen-$(GEN_VERSION)
 
 export PATH := $(CLUSTER)/bin:$(PATH):$(MOTO)/bin
 export AWS_EC2_METADATA_DISABLED := true
+# The linter caches findings with their paths, so a second checkout would be told of the first one's files.
+export GOLANGCI_LINT_CACHE := $(TOOLS)/lint-cache/$(firstword $(shell pwd | cksum))
 
 PROVIDER ?= fake
 SCENARIO ?= cycle
@@ -84,7 +86,7 @@ check-generated: need-go $(GEN)/.done ## Fail if generate or go mod tidy would c
 	go mod tidy -diff
 
 need-go:
-	@command -v go >/dev/null || { echo "Go is missing: install Go 1.26 or later." >&2; exit 1; }
+	@command -v go >/dev/null || { echo "Go is missing: install Go 1.25 or later." >&2; exit 1; }
 
 # Without conda, the sandbox uses KUBEBUILDER_ASSETS or PATH, or has envtest download its own.
 need-cluster: $(if $(KUBEBUILDER_ASSETS),,$(if $(CONDA),$(CLUSTER)/.done))
