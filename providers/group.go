@@ -1,6 +1,9 @@
 package providers
 
-import "encoding/json"
+import (
+	"encoding/json"
+	"time"
+)
 
 // Group is one read of a cloud's group of machines.
 type Group struct {
@@ -18,6 +21,13 @@ type Group struct {
 	// SurgeBlockers and ReplaceBlockers say why the goals [Surge] and [Replace]
 	// must not be started on this group, and which setting to change.
 	SurgeBlockers, ReplaceBlockers []string
+	// Busy says what else is replacing the group's machines, such as a managed
+	// service's own update. That ends by itself. Until then no node is started or
+	// cordoned, no time limit runs on a surge, and Drift starts no rollout.
+	Busy string
+	// Full says why the group has no room for one more machine just now, as when an
+	// autoscaler has taken it to its maximum. A surge waits for room, without limit.
+	Full string
 	// Warnings name settings that make a cycle riskier without ruling it out.
 	Warnings []string
 
@@ -46,6 +56,17 @@ type Member struct {
 	Drift string
 	// LaunchError is the cloud's reason for not having created the machine yet.
 	LaunchError string
+	// Maintenance is the earliest event for which the cloud will stop the machine. It
+	// is zero unless the provider was asked to read such notices.
+	Maintenance Maintenance
+}
+
+// Maintenance is the cloud's notice that it will stop a machine, with no drain.
+type Maintenance struct {
+	// Kind is the cloud's name for the event, such as instance-retirement.
+	Kind string
+	// Due is the earliest time at which that can happen.
+	Due time.Time
 }
 
 // MemberState is where a machine is in its life.
