@@ -36,7 +36,7 @@ func Errorf(kind Kind, format string, args ...any) error {
 // KindOf returns the kind of err or of the first error that it wraps which has
 // one. It returns "" if there is none.
 func KindOf(err error) Kind {
-	if e, ok := errors.AsType[*kindError](err); ok {
+	if e := (*kindError)(nil); errors.As(err, &e) {
 		return e.kind
 	}
 	return ""

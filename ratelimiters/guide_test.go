@@ -14,6 +14,7 @@ import (
 
 	"github.com/go-logr/logr"
 	"k8s.io/client-go/util/workqueue"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
@@ -69,7 +70,7 @@ func (r *recorder) times(key int) []time.Duration {
 // start runs a real controller, and returns a function that sends it an event.
 func start(t *testing.T, opts controller.TypedOptions[int]) (event func(key int)) {
 	t.Helper()
-	opts.SkipNameValidation = new(true)
+	opts.SkipNameValidation = ptr.To(true)
 	c, err := controller.NewTypedUnmanaged("test", opts)
 	must(t, err)
 	queues := make(chan workqueue.TypedRateLimitingInterface[int], 1)
@@ -127,8 +128,8 @@ func TestEveryRowOfTheGuide(t *testing.T) {
 		"wrapped TerminalError":  returning(reconcile.Result{}, fmt.Errorf("wrapped: %w", terminal)),
 		"joined TerminalError":   returning(reconcile.Result{}, errors.Join(errBoom, terminal)),
 		"a panic":                func(context.Context, int) (reconcile.Result, error) { panic("boom") },
-		"Priority, nil":          returning(reconcile.Result{Priority: new(10)}, nil),
-		"Priority, err":          returning(reconcile.Result{Priority: new(10)}, errBoom),
+		"Priority, nil":          returning(reconcile.Result{Priority: ptr.To(10)}, nil),
+		"Priority, err":          returning(reconcile.Result{Priority: ptr.To(10)}, errBoom),
 		"timed out, nil": func(ctx context.Context, _ int) (reconcile.Result, error) {
 			<-ctx.Done()
 			return reconcile.Result{}, nil
@@ -193,7 +194,7 @@ func TestAnEventSkipsTheDelayAndKeepsTheCount(t *testing.T) {
 }
 
 func TestAnEventCancelsRequeueAfterOnlyInThePriorityQueue(t *testing.T) {
-	for usePriorityQueue, want := range map[*bool][]time.Duration{nil: {0, 1}, new(false): {0, 1, 60}} {
+	for usePriorityQueue, want := range map[*bool][]time.Duration{nil: {0, 1}, ptr.To(false): {0, 1, 60}} {
 		synctest.Test(t, func(t *testing.T) {
 			r := record(func(_ context.Context, n int) (reconcile.Result, error) {
 				if n == 0 {
@@ -231,7 +232,7 @@ func TestTheDefaultLimiterIsAsDescribed(t *testing.T) {
 }
 
 func TestOnlyTheOlderQueueHasABucket(t *testing.T) {
-	for usePriorityQueue, want := range map[*bool]time.Duration{nil: 5, new(false): 5000} {
+	for usePriorityQueue, want := range map[*bool]time.Duration{nil: 5, ptr.To(false): 5000} {
 		synctest.Test(t, func(t *testing.T) {
 			r := record(func(_ context.Context, n int) (reconcile.Result, error) {
 				if n == 0 {

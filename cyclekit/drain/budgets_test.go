@@ -7,6 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/cyclekit/kit/cyclekit/drain"
@@ -50,7 +51,7 @@ func TestBudgetsThatNeverAllow(t *testing.T) {
 		r.budget("no-limit", "no-limit", nil, nil)
 		want["no-limit"] = drain.BudgetNeverAllows
 		r.deploy(sandbox.Workload{Name: "twice", MaxUnavailable: "1"})
-		r.budget("again", "twice", nil, new(intstr.FromInt32(1)))
+		r.budget("again", "twice", nil, ptr.To(intstr.FromInt32(1)))
 		r.deploy(sandbox.Workload{Name: "fine-max", MaxUnavailable: "1%"})
 		r.deploy(sandbox.Workload{Name: "fine-min", Replicas: 2, MinAvailable: "50%"})
 		r.cordon()
@@ -110,7 +111,7 @@ func TestBudgetCanLetUnreadyPodsGo(t *testing.T) {
 
 func TestPendingPodsIgnoreBudgets(t *testing.T) {
 	virtual(t, func(r *rig) {
-		r.budget("strict", "starting", nil, new(intstr.FromInt32(0)))
+		r.budget("strict", "starting", nil, ptr.To(intstr.FromInt32(0)))
 		r.must(r.box.StopKubelet(r.Context(), r.node))
 		pod := &corev1.Pod{ObjectMeta: named("starting"), Spec: corev1.PodSpec{NodeName: r.node}}
 		pod.Labels = map[string]string{sandbox.LabelWorkload: "starting"}

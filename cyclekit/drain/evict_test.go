@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/interceptor"
 
@@ -34,8 +35,8 @@ func (r *rig) onEviction(before func(pod client.Object) error) client.Client {
 func TestCriticalPodsGoOnceTheOthersHaveStopped(t *testing.T) {
 	virtual(t, func(r *rig) {
 		r.pod("dns", func(p *corev1.Pod) { p.Spec.PriorityClassName = "system-cluster-critical" })
-		r.pod("storage", func(p *corev1.Pod) { p.Spec.Priority = new(int32(2_000_001_000)) })
-		r.pod("web", func(p *corev1.Pod) { p.Spec.Priority = new(int32(1_000_000_000)) })
+		r.pod("storage", func(p *corev1.Pod) { p.Spec.Priority = ptr.To(int32(2_000_001_000)) })
+		r.pod("web", func(p *corev1.Pod) { p.Spec.Priority = ptr.To(int32(1_000_000_000)) })
 		d, began := r.drainer(), time.Now()
 
 		r.same(workloads(r.step(d)), []string{"web"})

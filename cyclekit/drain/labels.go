@@ -13,6 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
@@ -72,7 +73,7 @@ func (d *Drainer) evictUnlabelled(ctx context.Context, pod *corev1.Pod) error {
 	for _, key := range keys {
 		removed[key], patch.Labels[key] = pod.Labels[key], nil
 	}
-	patch.Annotations = map[string]*string{removedLabels: new(removed.String())}
+	patch.Annotations = map[string]*string{removedLabels: ptr.To(removed.String())}
 	pod, err := d.patchPod(ctx, pod, patch)
 	if err != nil {
 		return err

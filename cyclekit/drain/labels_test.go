@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/cyclekit/kit/cyclekit/drain"
@@ -60,7 +61,7 @@ func TestLabelsComeBackAfterAnInterruptedCall(t *testing.T) {
 				r.same(errors.Is(err, context.Canceled), true)
 				r.same(len(r.pods()[0].Labels), 1)
 
-				r.budget("strict", "web", new(intstr.FromInt32(1)), nil)
+				r.budget("strict", "web", ptr.To(intstr.FromInt32(1)), nil)
 				resume(r)
 				r.same(r.pods()[0].Labels, pod.Labels)
 				r.same(r.pods()[0].Annotations, pod.Annotations)
@@ -80,7 +81,7 @@ func TestSelectedLabelsBlock(t *testing.T) {
 	virtual(t, func(r *rig) {
 		r.deploy(sandbox.Workload{Name: "owned"})
 		r.pod("budgeted")
-		r.budget("loose", "budgeted", new(intstr.FromInt32(0)), nil)
+		r.budget("loose", "budgeted", ptr.To(intstr.FromInt32(0)), nil)
 		d := r.drainer(drain.WithLabelsRemoved(sandbox.LabelWorkload))
 		r.same(r.blockers(d), found{"owned": drain.LabelInUse, "budgeted": drain.LabelInUse})
 		r.same(workloads(r.step(d)), []string{})

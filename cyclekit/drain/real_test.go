@@ -8,6 +8,7 @@ import (
 	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
@@ -32,8 +33,8 @@ func TestRealControlPlane(t *testing.T) {
 	})
 	r.pod("bare", unmanaged)
 	r.pod("no-limit", unmanaged)
-	r.budget("unscalable", "unscalable", nil, new(intstr.FromInt32(1)))
-	r.budget("bare", "bare", nil, new(intstr.FromInt32(1)))
+	r.budget("unscalable", "unscalable", nil, ptr.To(intstr.FromInt32(1)))
+	r.budget("bare", "bare", nil, ptr.To(intstr.FromInt32(1)))
 	r.budget("no-limit", "no-limit", nil, nil)
 	r.cordon()
 

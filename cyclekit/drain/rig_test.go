@@ -14,6 +14,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/interceptor"
 
@@ -105,7 +106,7 @@ func (r *rig) pod(name string, edits ...func(*corev1.Pod)) *corev1.Pod {
 		NodeName: r.node, Containers: []corev1.Container{{Name: "main", Image: "simulated"}},
 	}}
 	pod.Labels = map[string]string{sandbox.LabelWorkload: name}
-	pod.OwnerReferences = []metav1.OwnerReference{{APIVersion: "example.com/v1", Kind: "Thing", Name: name, UID: "thing", Controller: new(true)}}
+	pod.OwnerReferences = []metav1.OwnerReference{{APIVersion: "example.com/v1", Kind: "Thing", Name: name, UID: "thing", Controller: ptr.To(true)}}
 	for _, edit := range edits {
 		edit(pod)
 	}

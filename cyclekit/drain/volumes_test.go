@@ -7,6 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/cyclekit/kit/cyclekit/drain"
 )
@@ -65,7 +66,7 @@ func TestStepWaitsForMovedPodsVolumesOnly(t *testing.T) {
 func TestDeadKubelet(t *testing.T) {
 	virtual(t, func(r *rig) {
 		r.attach("data", r.node)
-		r.pod("db", mounting("data"), func(p *corev1.Pod) { p.Spec.TerminationGracePeriodSeconds = new(int64(30)) })
+		r.pod("db", mounting("data"), func(p *corev1.Pod) { p.Spec.TerminationGracePeriodSeconds = ptr.To(int64(30)) })
 		r.must(r.box.StopKubelet(r.Context(), r.node))
 		d := r.drainer(drain.WithStuckPodsGoneAfter(time.Minute))
 		r.same(workloads(r.step(d)), []string{"db"})

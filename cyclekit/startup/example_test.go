@@ -86,7 +86,7 @@ func ExampleWaitForCRDs() {
 
 	kinds := []schema.GroupVersionKind{{Group: "example.com", Version: "v1", Kind: "Widget"}}
 	err := startup.WaitForCRDs(ctx, cfg, kinds, startup.WithTimeout(100*time.Millisecond))
-	if missing, ok := errors.AsType[*startup.MissingError](err); ok {
+	if missing := (*startup.MissingError)(nil); errors.As(err, &missing) {
 		fmt.Println(missing)
 	}
 	// Output:

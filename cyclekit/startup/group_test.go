@@ -16,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
@@ -114,7 +115,7 @@ func TestFirstWaitTimesOut(t *testing.T) {
 		began := time.Now()
 		h.start(t)
 		<-h.done
-		if _, ok := errors.AsType[*startup.MissingError](h.err); !ok || !strings.Contains(h.err.Error(), "NodeGroup") {
+		if !errors.As(h.err, new(*startup.MissingError)) || !strings.Contains(h.err.Error(), "NodeGroup") {
 			t.Errorf("got %v, want an error that names the kind", h.err)
 		}
 		if took := time.Since(began); took != 30*time.Minute {
@@ -178,7 +179,7 @@ func TestARemovalInterruptsSetup(t *testing.T) {
 		group := add(t, h, func(ctx context.Context, mgr manager.Manager) error {
 			c.uninstall()
 			err := stuck.Start(ctx)
-			added.Store(new(mgr.Add(&stuck)))
+			added.Store(ptr.To(mgr.Add(&stuck)))
 			return err
 		})
 		h.start(t)
@@ -288,7 +289,7 @@ func TestEachKindComesFromTheRightCache(t *testing.T) {
 			time.Sleep(time.Minute)
 		}
 		err := h.GetCache().List(t.Context(), &v1.NodeGroupList{})
-		if _, ok := errors.AsType[*cache.ErrResourceNotCached](err); !ok {
+		if !errors.As(err, new(*cache.ErrResourceNotCached)) {
 			t.Errorf("reading the kind from the host's cache gave %v, want no informer there", err)
 		}
 		must(t, h.stop())

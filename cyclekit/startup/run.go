@@ -8,6 +8,7 @@ import (
 
 	"github.com/go-logr/logr"
 	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/config"
@@ -154,7 +155,7 @@ func (r *run) Start(context.Context) error { return errors.New("manager already 
 // the life of the process.
 func (r *run) GetControllerOptions() config.Controller {
 	opts := r.Manager.GetControllerOptions()
-	opts.SkipNameValidation = new(true)
+	opts.SkipNameValidation = ptr.To(true)
 	return opts
 }
 

@@ -35,7 +35,7 @@ func (s *supervisor) Start(ctx context.Context) error {
 			err = s.awaitKinds(ctx)
 		}
 	}
-	if _, wasWaiting := errors.AsType[*MissingError](err); ctx.Err() != nil && (wasWaiting || errors.Is(err, ctx.Err())) {
+	if wasWaiting := errors.As(err, new(*MissingError)); ctx.Err() != nil && (wasWaiting || errors.Is(err, ctx.Err())) {
 		return nil
 	}
 	return fmt.Errorf("%s: %w", s.name, err)

@@ -46,7 +46,8 @@ func TestWaitNamesOnlyWhatIsMissing(t *testing.T) {
 		kinds := slices.Concat([]schema.GroupVersionKind{nodeGroupKind, corev1.SchemeGroupVersion.WithKind("Pod")}, want, want)
 		began := time.Now()
 		err := startup.WaitForCRDs(t.Context(), c.config(), kinds, startup.WithTimeout(time.Minute))
-		missing, ok := errors.AsType[*startup.MissingError](err)
+		var missing *startup.MissingError
+		ok := errors.As(err, &missing)
 		if !ok || !slices.Equal(missing.Kinds, want) || !errors.Is(err, context.DeadlineExceeded) {
 			t.Fatalf("got %v, want a deadline that names %v", err, want)
 		}

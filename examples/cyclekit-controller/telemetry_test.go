@@ -17,6 +17,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/yaml"
 
 	v1 "github.com/cyclekit/kit/cyclekit/api/v1"
@@ -86,7 +87,7 @@ func TestAlertsAndDashboardNameServedSeriesAndVariablesAreHonoured(t *testing.T)
 	r.Must(r.Box.SetNodeCondition(r.Ctx, nodes[2].Name, "KernelDeadlock", corev1.ConditionTrue))
 	group := &v1.NodeGroup{ObjectMeta: metav1.ObjectMeta{Name: "workers"}}
 	group.Spec.NodeGroupName, group.Spec.Automation = r.Group, v1.Automation{
-		Unhealthy: v1.ActionCycle, MaxUnhealthy: new(intstr.FromInt32(0)),
+		Unhealthy: v1.ActionCycle, MaxUnhealthy: ptr.To(intstr.FromInt32(0)),
 		UnhealthyConditions: []v1.UnhealthyCondition{{Type: "KernelDeadlock", Status: corev1.ConditionTrue, For: "1s"}},
 	}
 	r.Must(r.Client.Create(r.Ctx, group))

@@ -9,6 +9,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/utils/ptr"
 
 	v1 "github.com/cyclekit/kit/cyclekit/api/v1"
 	"github.com/cyclekit/kit/cyclekit/sandbox"
@@ -23,7 +24,7 @@ func scenarios() map[string]scenario {
 }
 
 func (s *stage) spec() v1.CycleSpec {
-	return v1.CycleSpec{NodeGroupName: s.group, CycleSettings: v1.CycleSettings{Concurrency: new(intstr.FromInt32(3))}}
+	return v1.CycleSpec{NodeGroupName: s.group, CycleSettings: v1.CycleSettings{Concurrency: ptr.To(intstr.FromInt32(3))}}
 }
 
 func (s *stage) request(name string) *v1.CycleNodeRequest {

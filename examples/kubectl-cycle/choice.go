@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	v1 "github.com/cyclekit/kit/cyclekit/api/v1"
@@ -96,10 +97,10 @@ func (c *choice) request(namespace string, group *v1.NodeGroup) *v1.CycleNodeReq
 		r.Spec.MaxNodeAge = group.Spec.Automation.MaxNodeAge
 	}
 	if c.concurrency != "" {
-		r.Spec.CycleSettings.Concurrency = new(intstr.Parse(c.concurrency))
+		r.Spec.CycleSettings.Concurrency = ptr.To(intstr.Parse(c.concurrency))
 	}
 	if c.maxSurge != "" {
-		r.Spec.CycleSettings.MaxSurge = new(intstr.Parse(c.maxSurge))
+		r.Spec.CycleSettings.MaxSurge = ptr.To(intstr.Parse(c.maxSurge))
 	}
 	return r
 }

@@ -8,6 +8,7 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
 	"sigs.k8s.io/yaml"
 
@@ -63,7 +64,7 @@ func startCopiesTheNodeGroup(r *rig) {
 		CycleSpec: group.Spec.CycleSpec, Selector: group.Spec.NodeSelector,
 		NodeNames: []string{"a", "b"}, OnlyOutdated: true, MaxNodeAge: "720h",
 	}
-	want.CycleSettings.Concurrency, want.CycleSettings.MaxSurge = new(intstr.FromString("25%")), new(intstr.FromInt32(4))
+	want.CycleSettings.Concurrency, want.CycleSettings.MaxSurge = ptr.To(intstr.FromString("25%")), ptr.To(intstr.FromInt32(4))
 
 	r.same(decode[v1.CycleNodeRequest](r, r.cycle(append(args, "--dry-run", "-o", "yaml")...).exits(0)).Spec, want)
 	r.stored(0)

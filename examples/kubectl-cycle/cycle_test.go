@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/config"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
@@ -23,7 +24,7 @@ func TestWithTheController(t *testing.T) {
 	r.nodeGroup("workers")
 
 	mgr, err := manager.New(r.box.ControllerConfig(), manager.Options{
-		Metrics: server.Options{BindAddress: "0"}, Controller: config.Controller{SkipNameValidation: new(true)},
+		Metrics: server.Options{BindAddress: "0"}, Controller: config.Controller{SkipNameValidation: ptr.To(true)},
 	})
 	r.must(err)
 	r.must(cyclekit.Setup(mgr, r.cloud))

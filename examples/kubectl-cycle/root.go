@@ -13,6 +13,7 @@ import (
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 	"k8s.io/cli-runtime/pkg/genericiooptions"
 	"k8s.io/client-go/rest"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	v1 "github.com/cyclekit/kit/cyclekit/api/v1"
@@ -52,7 +53,7 @@ not succeed, or a plan has blockers; 3 --timeout passed; 130 interrupted.`,
 	})
 
 	// Requests belong where the controller is, not where the context points.
-	p.kube.Namespace = new(metav1.NamespaceSystem)
+	p.kube.Namespace = ptr.To(metav1.NamespaceSystem)
 	p.kube.AddFlags(root.PersistentFlags())
 	root.PersistentFlags().Lookup("namespace").Usage = "The namespace in which the controller obeys requests"
 	root.PersistentFlags().VarP(&p.format, "output", "o", "Print the requests as json or yaml")

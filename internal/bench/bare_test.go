@@ -19,6 +19,7 @@ import (
 	"k8s.io/client-go/informers"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/tools/cache"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/cyclekit/kit/cyclekit/drain"
@@ -113,7 +114,7 @@ func (l *bareLoop) replace(ctx context.Context, old string) error {
 		return err
 	}
 	if _, err := l.cloud.TerminateInstanceInAutoScalingGroup(ctx, &autoscaling.TerminateInstanceInAutoScalingGroupInput{
-		InstanceId: &old, ShouldDecrementDesiredCapacity: new(false),
+		InstanceId: &old, ShouldDecrementDesiredCapacity: ptr.To(false),
 	}); err != nil {
 		return err
 	}
@@ -124,7 +125,7 @@ func (l *bareLoop) replace(ctx context.Context, old string) error {
 // reads the group while that instance boots, so a slow read costs it no time.
 func (l *bareLoop) surge(ctx context.Context, old string) error {
 	if _, err := l.cloud.EnterStandby(ctx, &autoscaling.EnterStandbyInput{
-		AutoScalingGroupName: &l.group, InstanceIds: []string{old}, ShouldDecrementDesiredCapacity: new(false),
+		AutoScalingGroupName: &l.group, InstanceIds: []string{old}, ShouldDecrementDesiredCapacity: ptr.To(false),
 	}); err != nil {
 		return err
 	}

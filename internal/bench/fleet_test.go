@@ -16,6 +16,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
@@ -32,7 +33,7 @@ const deadlock corev1.NodeConditionType = "KernelDeadlock"
 // handsFree creates a NodeGroup that cycles outdated nodes, and deadlocked ones at once.
 func handsFree(r *rig.Rig, name, cloudGroup string) {
 	g := &v1.NodeGroup{ObjectMeta: metav1.ObjectMeta{Name: name}}
-	g.Spec.NodeGroupName, g.Spec.CycleSettings.Concurrency = cloudGroup, new(intstr.FromInt32(100))
+	g.Spec.NodeGroupName, g.Spec.CycleSettings.Concurrency = cloudGroup, ptr.To(intstr.FromInt32(100))
 	g.Spec.Automation = v1.Automation{
 		Outdated: v1.ActionCycle, Unhealthy: v1.ActionCycle,
 		UnhealthyConditions: []v1.UnhealthyCondition{{Type: deadlock, Status: corev1.ConditionTrue, For: "0"}},

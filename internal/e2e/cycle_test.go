@@ -6,6 +6,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/utils/ptr"
 
 	v1 "github.com/cyclekit/kit/cyclekit/api/v1"
 	"github.com/cyclekit/kit/cyclekit/sandbox"
@@ -42,7 +43,7 @@ func TestMachinesBootWhileOthersDrain(t *testing.T) {
 	rig.Virtual(t, rig.Config{Nodes: 10}, func(r *rig.Rig) {
 		r.Deploy(web(20))
 		r.Apply("all", with(func(s *v1.CycleSettings) {
-			s.Concurrency, s.MaxSurge = new(intstr.FromString("25%")), new(intstr.FromString("50%"))
+			s.Concurrency, s.MaxSurge = ptr.To(intstr.FromString("25%")), ptr.To(intstr.FromString("50%"))
 		}))
 		r.Succeeds("all")
 		report := r.Check()

@@ -10,6 +10,7 @@ import (
 	policyv1 "k8s.io/api/policy/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	v1 "github.com/cyclekit/kit/cyclekit/api/v1"
@@ -142,7 +143,7 @@ func TestVolumesDetachBeforeTheTermination(t *testing.T) {
 		var attachments []*storagev1.VolumeAttachment
 		for _, node := range r.Nodes() {
 			a := &storagev1.VolumeAttachment{ObjectMeta: metav1.ObjectMeta{Name: node.Name}, Spec: storagev1.VolumeAttachmentSpec{
-				Attacher: "disk", NodeName: node.Name, Source: storagev1.VolumeAttachmentSource{PersistentVolumeName: new("of-" + node.Name)},
+				Attacher: "disk", NodeName: node.Name, Source: storagev1.VolumeAttachmentSource{PersistentVolumeName: ptr.To("of-" + node.Name)},
 			}}
 			r.Must(r.Client.Create(r.Ctx, a))
 			attachments = append(attachments, a)
@@ -173,9 +174,9 @@ func TestLoadBalancersGetTheirGrace(t *testing.T) {
 func TestCriticalPodsLeaveLast(t *testing.T) {
 	rig.Virtual(t, rig.Config{Nodes: 1, Sandbox: []sandbox.Option{sandbox.WithPodTiming(time.Second, 20*time.Second)}}, func(r *rig.Rig) {
 		node := r.Nodes()[0].Name
-		grace := new(int64(30))
+		grace := ptr.To(int64(30))
 		critical := place(r, "a-storage", node, func(p *corev1.Pod) {
-			p.Spec.PriorityClassName, p.Spec.Priority, p.Spec.TerminationGracePeriodSeconds = "system-cluster-critical", new(int32(2000000000)), grace
+			p.Spec.PriorityClassName, p.Spec.Priority, p.Spec.TerminationGracePeriodSeconds = "system-cluster-critical", ptr.To(int32(2000000000)), grace
 		})
 		ordinary := place(r, "b-app", node, func(p *corev1.Pod) { p.Spec.TerminationGracePeriodSeconds = grace })
 		r.Apply("all")

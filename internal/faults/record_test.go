@@ -19,6 +19,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/rest"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
@@ -63,7 +64,7 @@ func plays(m mechanism) []play {
 		{"forward", func(r *recorder) {
 			// Only a step that lasts is stored.
 			volume := &storagev1.VolumeAttachment{ObjectMeta: metav1.ObjectMeta{Name: "data"}}
-			volume.Spec.NodeName, volume.Spec.Source.PersistentVolumeName = r.Nodes()[0].Name, new("data")
+			volume.Spec.NodeName, volume.Spec.Source.PersistentVolumeName = r.Nodes()[0].Name, ptr.To("data")
 			r.Must(r.Client.Create(r.Ctx, volume))
 			r.begin()
 			r.Apply(subject, m.spec, grace, rig.Named(r.Nodes()[0].Name), settings(func(c *v1.CycleSettings) {

@@ -7,6 +7,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	v1 "github.com/cyclekit/kit/cyclekit/api/v1"
@@ -62,7 +63,7 @@ func TestARolloutCostsItsNodeGroupFewWrites(t *testing.T) {
 	rig.Virtual(t, rig.Config{Nodes: 100}, func(r *rig.Rig) {
 		outdate(r, r.Group)
 		before := reconciles(r)
-		declare(r, "workers", rollsOut, repairs, func(s *v1.NodeGroupSpec) { s.CycleSettings.Concurrency = new(intstr.FromInt32(20)) })
+		declare(r, "workers", rollsOut, repairs, func(s *v1.NodeGroupSpec) { s.CycleSettings.Concurrency = ptr.To(intstr.FromInt32(20)) })
 		r.Succeeds(active(r, "workers"))
 		r.Expect(statusWrites(r) <= 12 && reconciles(r)-before <= 20, "%d writes and %d reconciles for 100 nodes", statusWrites(r), reconciles(r)-before)
 	})

@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/cyclekit/kit/cyclekit"
@@ -34,7 +35,7 @@ func priority(n int32) edit     { return func(s *v1.NodeGroupSpec) { s.Priority 
 func maxFailed(n int32) edit    { return func(s *v1.NodeGroupSpec) { s.MaxFailedCycleNodeRequests = n } }
 
 func maxUnhealthy(limit string) edit {
-	return func(s *v1.NodeGroupSpec) { s.Automation.MaxUnhealthy = new(intstr.Parse(limit)) }
+	return func(s *v1.NodeGroupSpec) { s.Automation.MaxUnhealthy = ptr.To(intstr.Parse(limit)) }
 }
 
 func sickAfter(condition corev1.NodeConditionType, status corev1.ConditionStatus, d v1.Duration) edit {

@@ -8,6 +8,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/utils/ptr"
 
 	"github.com/cyclekit/kit/cyclekit"
 	v1 "github.com/cyclekit/kit/cyclekit/api/v1"
@@ -72,7 +73,7 @@ func TestRepairIsWithheldAboveTheCutOff(t *testing.T) {
 		rig.Virtual(t, rig.Config{Nodes: 10, Stopped: true}, func(r *rig.Rig) {
 			read := metered(r)
 			declare(r, "workers", repairs, deadlockedFor("0"), maxUnhealthy(limit),
-				func(s *v1.NodeGroupSpec) { s.CycleSettings.Concurrency = new(intstr.FromInt32(2)) })
+				func(s *v1.NodeGroupSpec) { s.CycleSettings.Concurrency = ptr.To(intstr.FromInt32(2)) })
 			time.Sleep(time.Minute)
 			sick := nodesOf(r, r.Group)[:3]
 			for _, node := range sick { // each is due at once, and the first two are within the limit
@@ -127,7 +128,7 @@ func TestAnOutageAcrossGroupsWithholdsAllRepairs(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			rig.Virtual(t, rig.Config{Nodes: 50, Options: c.options, Stopped: true}, func(r *rig.Rig) {
 				other := r.AddGroup("other", 50)
-				wide := func(s *v1.NodeGroupSpec) { s.CycleSettings.Concurrency = new(intstr.FromString("100%")) }
+				wide := func(s *v1.NodeGroupSpec) { s.CycleSettings.Concurrency = ptr.To(intstr.FromString("100%")) }
 				declare(r, "a", repairs, deadlockedFor("1m"), maxUnhealthy("100%"), wide)
 				declare(r, "b", deadlockedFor("1m"), on(other))
 				setDeadlock(r, corev1.ConditionTrue, slices.Concat(nodesOf(r, r.Group)[:c.a], nodesOf(r, other)[:c.b])...)
@@ -197,7 +198,7 @@ func TestNodesThatAreComingOrGoingAreNotUnhealthy(t *testing.T) {
 				outdate(r, r.Group)
 				declare(r, "workers", rollsOut, repairs, sickAfter(corev1.NodeReady, corev1.ConditionFalse, "5s"), sickAfter(corev1.NodeReady, corev1.ConditionUnknown, "5s"),
 					func(s *v1.NodeGroupSpec) {
-						s.CycleSettings.Concurrency, s.CycleSettings.Strategy = new(intstr.FromInt32(2)), strategy
+						s.CycleSettings.Concurrency, s.CycleSettings.Strategy = ptr.To(intstr.FromInt32(2)), strategy
 					})
 				name := active(r, "workers")
 				time.Sleep(6 * time.Minute)

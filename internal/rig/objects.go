@@ -8,6 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/client-go/util/retry"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	v1 "github.com/cyclekit/kit/cyclekit/api/v1"
@@ -18,12 +19,12 @@ type Spec func(*v1.CycleNodeRequestSpec)
 
 // Concurrency sets concurrency.
 func Concurrency(n int32) Spec {
-	return func(s *v1.CycleNodeRequestSpec) { s.CycleSettings.Concurrency = new(intstr.FromInt32(n)) }
+	return func(s *v1.CycleNodeRequestSpec) { s.CycleSettings.Concurrency = ptr.To(intstr.FromInt32(n)) }
 }
 
 // MaxSurge sets maxSurge.
 func MaxSurge(n int32) Spec {
-	return func(s *v1.CycleNodeRequestSpec) { s.CycleSettings.MaxSurge = new(intstr.FromInt32(n)) }
+	return func(s *v1.CycleNodeRequestSpec) { s.CycleSettings.MaxSurge = ptr.To(intstr.FromInt32(n)) }
 }
 
 // Named narrows a request to some nodes.

@@ -22,7 +22,7 @@ type refusal struct{ code, message string }
 func (r *refusal) Error() string { return r.code + ": " + r.message }
 
 func refusalCode(err error) string {
-	if r, ok := errors.AsType[*refusal](err); ok {
+	if r := (*refusal)(nil); errors.As(err, &r) {
 		return r.code
 	}
 	return ""
@@ -41,22 +41,22 @@ func invoke[In, Out, Opt any](ctx context.Context, op func(context.Context, In, 
 
 func classify(err error) error {
 	op := "AWS"
-	if e, ok := errors.AsType[*smithy.OperationError](err); ok {
+	if e := (*smithy.OperationError)(nil); errors.As(err, &e) {
 		op, err = e.OperationName, e.Err
 	}
-	if api, ok := errors.AsType[smithy.APIError](err); ok {
+	if api := smithy.APIError(nil); errors.As(err, &api) {
 		answer := &refusal{api.ErrorCode(), api.ErrorMessage()}
 		if kind := kindOfCode(answer); kind != "" {
 			return providers.Errorf(kind, "%s: %w", op, answer)
 		}
-		if e, ok := errors.AsType[*smithyhttp.ResponseError](err); ok && e.HTTPStatusCode() == http.StatusTooManyRequests {
+		if e := (*smithyhttp.ResponseError)(nil); errors.As(err, &e) && e.HTTPStatusCode() == http.StatusTooManyRequests {
 			return providers.Errorf(providers.Throttled, "%s: %w", op, answer)
 		}
 		err = answer
 	} else if strings.Contains(err.Error(), "get identity:") {
 		// The SDK has no type for this. Its text is left out, because it can quote
 		// the output of a credential process.
-		if _, passing := errors.AsType[net.Error](err); passing || errors.Is(err, context.Canceled) {
+		if errors.As(err, new(net.Error)) || errors.Is(err, context.Canceled) {
 			return fmt.Errorf("%s: the source of AWS credentials did not answer", op)
 		}
 		return providers.Errorf(providers.Denied, "%s: no usable AWS credentials were found", op)

@@ -6,6 +6,7 @@ import (
 	compute "cloud.google.com/go/compute/apiv1"
 	"cloud.google.com/go/compute/apiv1/computepb"
 	"github.com/googleapis/gax-go/v2"
+	"k8s.io/utils/ptr"
 
 	"github.com/cyclekit/kit/providers"
 	"github.com/cyclekit/kit/providers/internal/turn"
@@ -121,14 +122,14 @@ func (a api) delete(ctx context.Context, requestID, instance string) (*computepb
 		return mutate(ctx, a.RegionalGroups.DeleteInstances, &computepb.DeleteInstancesRegionInstanceGroupManagerRequest{
 			Project: a.project, Region: a.location, InstanceGroupManager: a.name, RequestId: &requestID,
 			RegionInstanceGroupManagersDeleteInstancesRequestResource: &computepb.RegionInstanceGroupManagersDeleteInstancesRequest{
-				Instances: []string{instance}, SkipInstancesOnValidationError: new(true),
+				Instances: []string{instance}, SkipInstancesOnValidationError: ptr.To(true),
 			},
 		})
 	}
 	return mutate(ctx, a.ZonalGroups.DeleteInstances, &computepb.DeleteInstancesInstanceGroupManagerRequest{
 		Project: a.project, Zone: a.location, InstanceGroupManager: a.name, RequestId: &requestID,
 		InstanceGroupManagersDeleteInstancesRequestResource: &computepb.InstanceGroupManagersDeleteInstancesRequest{
-			Instances: []string{instance}, SkipInstancesOnValidationError: new(true),
+			Instances: []string{instance}, SkipInstancesOnValidationError: ptr.To(true),
 		},
 	})
 }

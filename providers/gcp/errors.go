@@ -21,14 +21,14 @@ var errExists = errors.New("the name is in use")
 // classify gives an SDK error a kind, and keeps only the cloud's own message.
 func classify(err error) error {
 	// The answers of a token endpoint are not quoted, as they can echo credentials.
-	if e, ok := errors.AsType[*auth.Error](err); ok {
+	if e := (*auth.Error)(nil); errors.As(err, &e) {
 		return tokenError(e.Response)
 	}
-	if e, ok := errors.AsType[*oauth2.RetrieveError](err); ok {
+	if e := (*oauth2.RetrieveError)(nil); errors.As(err, &e) {
 		return tokenError(e.Response)
 	}
-	e, ok := errors.AsType[*googleapi.Error](err)
-	if !ok {
+	var e *googleapi.Error
+	if !errors.As(err, &e) {
 		return err
 	}
 	reason := ""

@@ -147,7 +147,7 @@ func memberState(instance *computepb.ManagedInstance) providers.MemberState {
 		return providers.Leaving
 	case status == "RUNNING" && (action == "NONE" || action == "REFRESHING"):
 		return providers.InService
-	case instance.GetTargetStatus() == "STOPPED", instance.GetTargetStatus() == "SUSPENDED":
+	case action == "STOPPING", action == "SUSPENDING", action == "NONE" && (status == "STOPPED" || status == "TERMINATED" || status == "SUSPENDED"):
 		return providers.Parked
 	default:
 		return providers.Pending

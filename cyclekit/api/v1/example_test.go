@@ -7,6 +7,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/yaml"
 
 	v1 "github.com/cyclekit/kit/cyclekit/api/v1"
@@ -19,7 +20,7 @@ func Example() {
 		ObjectMeta: metav1.ObjectMeta{Namespace: "kube-system", Name: "new-kernel"},
 	}
 	request.Spec.NodeGroupName = "workers"
-	request.Spec.CycleSettings.Concurrency = new(intstr.FromString("25%"))
+	request.Spec.CycleSettings.Concurrency = ptr.To(intstr.FromString("25%"))
 	request.Spec.CycleSettings.Canary = &v1.Canary{Soak: v1.Duration((10 * time.Minute).String())}
 
 	manifest, err := yaml.Marshal(request)

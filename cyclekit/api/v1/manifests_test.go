@@ -7,6 +7,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
@@ -23,7 +24,7 @@ func same[T any](t *testing.T, want, got T) {
 func TestDefaults(t *testing.T) {
 	want := v1.CycleSpec{NodeGroupName: "workers", CycleSettings: v1.CycleSettings{
 		Method: v1.MethodDrain, Strategy: v1.StrategySurge, SingleReplica: v1.SingleReplicaEvict,
-		Concurrency: new(intstr.FromInt32(1)), MaxBlockedNodes: 3,
+		Concurrency: ptr.To(intstr.FromInt32(1)), MaxBlockedNodes: 3,
 		ScaleUpTimeout: "12m", CyclingTimeout: "1h", VolumeDetachTimeout: "6m", RecoveryTimeout: "10m", RepairDrainTimeout: "5m",
 	}}
 	request := store[v1.CycleNodeRequest](t, object(t, kindRequest, "nodeGroupName: workers"))
@@ -31,7 +32,7 @@ func TestDefaults(t *testing.T) {
 
 	group := store[v1.NodeGroup](t, object(t, kindNodeGroup, "nodeGroupName: workers"))
 	same(t, v1.NodeGroupSpec{CycleSpec: want, Automation: v1.Automation{
-		Outdated: v1.ActionReport, Unhealthy: v1.ActionReport, MaxUnhealthy: new(intstr.FromString("20%")),
+		Outdated: v1.ActionReport, Unhealthy: v1.ActionReport, MaxUnhealthy: ptr.To(intstr.FromString("20%")),
 	}}, group.Spec)
 
 	group = store[v1.NodeGroup](t, object(t, kindNodeGroup, `nodeGroupName: workers, cycleSettings: {canary: {}},
@@ -65,7 +66,7 @@ spec:
       - {start: "00:00", end: "01:00", timeZone: ""}
 `))
 	same(t, v1.Automation{
-		Outdated: v1.ActionCycle, Unhealthy: v1.ActionReport, MaxNodeAge: "720h", MaxUnhealthy: new(intstr.FromInt32(0)),
+		Outdated: v1.ActionCycle, Unhealthy: v1.ActionReport, MaxNodeAge: "720h", MaxUnhealthy: ptr.To(intstr.FromInt32(0)),
 		Windows: []v1.Window{
 			{Days: []string{"sat", "Sunday", "MON"}, Start: "22:00", End: "4:00", TimeZone: "Europe/Berlin"},
 			{Start: "00:00", End: "24:00", TimeZone: "UTC"},

@@ -62,7 +62,7 @@ func (f *Fence) Take(ctx context.Context) error {
 	if err != nil || lease == nil {
 		return err
 	}
-	lease.Spec.HolderIdentity, lease.Spec.AcquireTime = &f.id, new(metav1.NowMicro())
+	lease.Spec.HolderIdentity, lease.Spec.AcquireTime = &f.id, ptr.To(metav1.NowMicro())
 	if err := f.client.Update(ctx, lease); err != nil {
 		return fmt.Errorf("taking Lease %s: %w", f.key, err)
 	}
@@ -141,7 +141,7 @@ func (f *Fence) read(ctx context.Context) (*coordinationv1.Lease, error) {
 	if apierrors.IsNotFound(err) {
 		err = f.client.Create(ctx, &coordinationv1.Lease{
 			ObjectMeta: metav1.ObjectMeta{Namespace: f.key.Namespace, Name: f.key.Name},
-			Spec:       coordinationv1.LeaseSpec{HolderIdentity: &f.id, AcquireTime: new(metav1.NowMicro())},
+			Spec:       coordinationv1.LeaseSpec{HolderIdentity: &f.id, AcquireTime: ptr.To(metav1.NowMicro())},
 		})
 	}
 	if err == nil || apierrors.IsNotFound(err) || apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause) {

@@ -7,6 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/client-go/util/retry"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/cyclekit/kit/cyclekit/internal/marks"
@@ -36,7 +37,7 @@ func (c *Cluster) LiveNodes(ctx context.Context, cached func(name string) *corev
 				nodes = append(nodes, same)
 			} else {
 				trimNode(&node)
-				nodes = append(nodes, new(node))
+				nodes = append(nodes, ptr.To(node))
 			}
 		}
 		return nil

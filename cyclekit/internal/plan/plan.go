@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
 
 	v1 "github.com/cyclekit/kit/cyclekit/api/v1"
 	"github.com/cyclekit/kit/cyclekit/drain"
@@ -118,7 +119,7 @@ func (pl *planner) note(cause string, f v1.Finding) {
 	key := findingKey{f.Reason, cause}
 	known := pl.findings[key]
 	if known == nil {
-		known = new(f)
+		known = ptr.To(f)
 		pl.findings[key] = known
 	} else if f.Node < known.Node {
 		f.Count = known.Count

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"k8s.io/client-go/util/workqueue"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
 	"sigs.k8s.io/controller-runtime/pkg/log"
@@ -39,7 +40,7 @@ func (q queue) wake(name string, after time.Duration) {
 // run calls work until ctx ends, never twice at once for one name.
 func (q queue) run(ctx context.Context, work func(ctx context.Context, name string)) error {
 	c, err := controller.NewUnmanaged(q.name, controller.Options{
-		SkipNameValidation:      new(true),
+		SkipNameValidation:      ptr.To(true),
 		MaxConcurrentReconciles: q.workers,
 		Logger:                  log.FromContext(ctx),
 		NewQueue: func(string, workqueue.TypedRateLimiter[reconcile.Request]) workqueue.TypedRateLimitingInterface[reconcile.Request] {

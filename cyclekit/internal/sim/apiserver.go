@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/ptr"
 
 	v1 "github.com/cyclekit/kit/cyclekit/api/v1"
 	"github.com/cyclekit/kit/cyclekit/internal/core/fact"
@@ -89,7 +90,7 @@ func (w *world) putNode(n *corev1.Node) {
 func (w *world) deleteNode(name string) {
 	if n := w.api.nodes.Get(name); n != nil {
 		n = n.DeepCopy()
-		n.DeletionTimestamp = new(w.stamp())
+		n.DeletionTimestamp = ptr.To(w.stamp())
 		w.putNode(n)
 		w.after(time.Minute, func() { w.collectPods(name) })
 	}
@@ -115,7 +116,7 @@ func (w *world) putRequest(r *v1.CycleNodeRequest) {
 func (w *world) deleteRequest(r *v1.CycleNodeRequest) {
 	if r.DeletionTimestamp == nil {
 		r = r.DeepCopy()
-		r.DeletionTimestamp = new(w.stamp())
+		r.DeletionTimestamp = ptr.To(w.stamp())
 		r.Generation++
 		w.putRequest(r)
 	}
@@ -153,7 +154,7 @@ func (w *world) saveJournal(j *v1.CycleNodeStatus) (*v1.CycleNodeStatus, error) 
 
 func (w *world) deleteJournal(j *v1.CycleNodeStatus) {
 	j = j.DeepCopy()
-	j.DeletionTimestamp = new(w.stamp())
+	j.DeletionTimestamp = ptr.To(w.stamp())
 	w.putJournal(j)
 }
 

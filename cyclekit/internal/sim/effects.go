@@ -8,6 +8,7 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
 
 	v1 "github.com/cyclekit/kit/cyclekit/api/v1"
 	"github.com/cyclekit/kit/cyclekit/internal/core/fact"
@@ -232,7 +233,7 @@ func (w *world) probe(from origin, e *fact.Probe) error {
 			return errors.New("no route to the node")
 		case e.Trigger != nil:
 			if m.kubelet.triggered == nil {
-				m.kubelet.triggered = new(w.now)
+				m.kubelet.triggered = ptr.To(w.now)
 			}
 		case e.Health[0].Endpoint == healthEndpoint:
 			if w.flaw(m) == FailsChecks || w.now < m.kubelet.failsChecksUntil {

@@ -7,6 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/ptr"
 
 	"github.com/cyclekit/kit/cyclekit/internal/core/fact"
 )
@@ -41,7 +42,7 @@ func (p *pod) movable() bool { return p.owner.Kind != "DaemonSet" }
 func (w *world) addWorkloads() {
 	for _, key := range []fact.Workload{{Kind: "ReplicaSet", Name: "web"}, {Kind: "StatefulSet", Name: "db"}, {Kind: "DaemonSet", Name: "agent"}} {
 		key.Namespace = "default"
-		owner := metav1.OwnerReference{APIVersion: "apps/v1", Kind: key.Kind, Name: key.Name, Controller: new(true)}
+		owner := metav1.OwnerReference{APIVersion: "apps/v1", Kind: key.Kind, Name: key.Name, Controller: ptr.To(true)}
 		w.workloads = append(w.workloads, &workload{Workload: key, owner: []metav1.OwnerReference{owner}})
 	}
 }
@@ -136,7 +137,7 @@ func (w *world) addPod(o *workload, node string) {
 
 func (w *world) deletePod(p *pod) {
 	if p.deleted == nil {
-		p.deleted, p.ready = new(w.now), false
+		p.deleted, p.ready = ptr.To(w.now), false
 		w.podChanged(p)
 	}
 }

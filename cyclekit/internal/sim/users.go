@@ -7,6 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/utils/ptr"
 
 	v1 "github.com/cyclekit/kit/cyclekit/api/v1"
 )
@@ -17,7 +18,7 @@ func duration(d time.Duration) v1.Duration { return v1.Duration(d.String()) }
 
 func (s Settings) spec() v1.CycleSpec {
 	spec := v1.CycleSpec{NodeGroupName: groupID, CycleSettings: v1.CycleSettings{
-		Concurrency: new(intstr.FromInt(s.concurrency())), MaxSurge: new(intstr.FromInt(s.width())), ForceAfterTimeout: s.Force,
+		Concurrency: ptr.To(intstr.FromInt(s.concurrency())), MaxSurge: ptr.To(intstr.FromInt(s.width())), ForceAfterTimeout: s.Force,
 		ScaleUpTimeout: duration(scaleUpTimeout), CyclingTimeout: duration(cyclingTimeout), RecoveryTimeout: duration(recoveryTimeout),
 		RepairDrainTimeout: duration(repairDrain), VolumeDetachTimeout: duration(detachTimeout),
 	}}
@@ -78,7 +79,7 @@ func (w *world) addNodeGroup(e Event, _ []*machine) {
 	w.putNodeGroup(&v1.NodeGroup{ObjectMeta: metav1.ObjectMeta{Name: "workers"}, Spec: v1.NodeGroupSpec{
 		CycleSpec: e.spec(), MaxFailedCycleNodeRequests: 1,
 		Automation: v1.Automation{
-			Outdated: v1.ActionCycle, Unhealthy: v1.ActionCycle, MaxUnhealthy: new(intstr.FromInt(maxUnhealthy)),
+			Outdated: v1.ActionCycle, Unhealthy: v1.ActionCycle, MaxUnhealthy: ptr.To(intstr.FromInt(maxUnhealthy)),
 			UnhealthyConditions: []v1.UnhealthyCondition{
 				{Type: corev1.NodeReady, Status: corev1.ConditionFalse, For: duration(unhealthyFor)},
 				{Type: corev1.NodeReady, Status: corev1.ConditionUnknown, For: duration(unhealthyFor)},

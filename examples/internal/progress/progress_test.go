@@ -10,6 +10,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/utils/ptr"
 	"pgregory.net/rapid"
 
 	v1 "github.com/cyclekit/kit/cyclekit/api/v1"
@@ -19,7 +20,7 @@ func ago(d time.Duration) metav1.Time { return metav1.NewTime(time.Now().Add(-d)
 
 func cycling() *v1.CycleNodeRequest {
 	r := &v1.CycleNodeRequest{ObjectMeta: metav1.ObjectMeta{Name: "workers"}, Status: v1.CycleNodeRequestStatus{
-		Phase: v1.PhaseCycling, StartedAt: new(ago(4 * time.Minute)),
+		Phase: v1.PhaseCycling, StartedAt: ptr.To(ago(4 * time.Minute)),
 		Message:  "Node ip-10-0-2-9.ec2.internal is Surging",
 		Progress: v1.Progress{Total: 13, Done: 6, InFlight: 3, Blocked: 1},
 		CurrentNodes: []v1.NodeProgress{
@@ -28,7 +29,7 @@ func cycling() *v1.CycleNodeRequest {
 		},
 		BlockedNodes: []v1.BlockedNode{{Name: "db-node", Message: "pod shop/db has no controller"}},
 	}}
-	r.Spec.CycleSettings.Concurrency = new(intstr.FromInt32(3))
+	r.Spec.CycleSettings.Concurrency = ptr.To(intstr.FromInt32(3))
 	return r
 }
 
@@ -125,7 +126,7 @@ TIME workers: Cycling, 6/13 done, 3 in flight, 1 blocked (4m so far, about 4m le
 		time.Sleep(time.Minute)
 		same(t, show(), "")
 		r.Status.Phase, r.Status.Reason, r.Status.Message = v1.PhaseFailed, v1.ReasonNodesBlocked, "one node is blocked"
-		r.Status.CurrentNodes, r.Status.FinishedAt = nil, new(ago(0))
+		r.Status.CurrentNodes, r.Status.FinishedAt = nil, ptr.To(ago(0))
 		r.Status.Progress = v1.Progress{Total: 13, Done: 12, Blocked: 1}
 		same(t, show(), "TIME workers: Failed (NodesBlocked), 12/13 done, 1 blocked: one node is blocked (took 5m)\n")
 	})

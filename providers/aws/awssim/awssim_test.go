@@ -20,6 +20,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sts"
 	"github.com/aws/smithy-go"
 	"github.com/google/go-cmp/cmp"
+	"k8s.io/utils/ptr"
 
 	"github.com/cyclekit/kit/providers/aws/awssim"
 	"github.com/cyclekit/kit/providers/cloudsim"
@@ -111,7 +112,7 @@ func must[T any](v T, err error) T {
 }
 
 func code(_ any, err error) string {
-	if e, ok := errors.AsType[smithy.APIError](err); ok {
+	if e := smithy.APIError(nil); errors.As(err, &e) {
 		return e.ErrorCode()
 	}
 	return fmt.Sprint(err)
@@ -122,14 +123,14 @@ func (w *world) group() types.AutoScalingGroup {
 }
 
 func (w *world) instance(id string) ec2types.Instance {
-	filters := []ec2types.Filter{{Name: new("instance-id"), Values: []string{id}}}
+	filters := []ec2types.Filter{{Name: ptr.To("instance-id"), Values: []string{id}}}
 	return must(ec2.NewFromConfig(w.config).DescribeInstances(w.Context(), &ec2.DescribeInstancesInput{Filters: filters})).Reservations[0].Instances[0]
 }
 
 func (w *world) activity(status types.ScalingActivityStatusCode, words ...string) {
 	w.Helper()
 	var all []string
-	for _, a := range must(w.as.DescribeScalingActivities(w.Context(), &autoscaling.DescribeScalingActivitiesInput{AutoScalingGroupName: new(group)})).Activities {
+	for _, a := range must(w.as.DescribeScalingActivities(w.Context(), &autoscaling.DescribeScalingActivitiesInput{AutoScalingGroupName: ptr.To(group)})).Activities {
 		text := *a.Cause + awssdk.ToString(a.StatusMessage)
 		if a.StatusCode == status && !slices.ContainsFunc(words, func(s string) bool { return !strings.Contains(text, s) }) {
 			return
@@ -141,33 +142,33 @@ func (w *world) activity(status types.ScalingActivityStatusCode, words ...string
 
 func (w *world) launch(zone string) (*autoscaling.LaunchInstancesOutput, error) {
 	return w.as.LaunchInstances(w.Context(), &autoscaling.LaunchInstancesInput{
-		AutoScalingGroupName: new(group), RequestedCapacity: new(int32(1)), AvailabilityZones: []string{zone}, RetryStrategy: "none",
+		AutoScalingGroupName: ptr.To(group), RequestedCapacity: ptr.To(int32(1)), AvailabilityZones: []string{zone}, RetryStrategy: "none",
 	})
 }
 
 func (w *world) standby(id string) {
-	w.ok(w.as.EnterStandby(w.Context(), &autoscaling.EnterStandbyInput{AutoScalingGroupName: new(group), InstanceIds: []string{id}, ShouldDecrementDesiredCapacity: new(false)}))
+	w.ok(w.as.EnterStandby(w.Context(), &autoscaling.EnterStandbyInput{AutoScalingGroupName: ptr.To(group), InstanceIds: []string{id}, ShouldDecrementDesiredCapacity: ptr.To(false)}))
 	settle()
 }
 
 func (w *world) exitStandby(id string) (any, error) {
-	return w.as.ExitStandby(w.Context(), &autoscaling.ExitStandbyInput{AutoScalingGroupName: new(group), InstanceIds: []string{id}})
+	return w.as.ExitStandby(w.Context(), &autoscaling.ExitStandbyInput{AutoScalingGroupName: ptr.To(group), InstanceIds: []string{id}})
 }
 
 func (w *world) desire(n int32) {
-	w.ok(w.as.SetDesiredCapacity(w.Context(), &autoscaling.SetDesiredCapacityInput{AutoScalingGroupName: new(group), DesiredCapacity: &n}))
+	w.ok(w.as.SetDesiredCapacity(w.Context(), &autoscaling.SetDesiredCapacityInput{AutoScalingGroupName: ptr.To(group), DesiredCapacity: &n}))
 }
 
 func (w *world) protect(on bool, ids ...string) {
-	w.ok(w.as.SetInstanceProtection(w.Context(), &autoscaling.SetInstanceProtectionInput{AutoScalingGroupName: new(group), InstanceIds: ids, ProtectedFromScaleIn: &on}))
+	w.ok(w.as.SetInstanceProtection(w.Context(), &autoscaling.SetInstanceProtectionInput{AutoScalingGroupName: ptr.To(group), InstanceIds: ids, ProtectedFromScaleIn: &on}))
 }
 
 func (w *world) resume() {
-	w.ok(w.as.ResumeProcesses(w.Context(), &autoscaling.ResumeProcessesInput{AutoScalingGroupName: new(group)}))
+	w.ok(w.as.ResumeProcesses(w.Context(), &autoscaling.ResumeProcessesInput{AutoScalingGroupName: ptr.To(group)}))
 }
 
 func (w *world) refreshStatus() string {
-	return string(must(w.as.DescribeInstanceRefreshes(w.Context(), &autoscaling.DescribeInstanceRefreshesInput{AutoScalingGroupName: new(group)})).InstanceRefreshes[0].Status)
+	return string(must(w.as.DescribeInstanceRefreshes(w.Context(), &autoscaling.DescribeInstanceRefreshesInput{AutoScalingGroupName: ptr.To(group)})).InstanceRefreshes[0].Status)
 }
 
 func TestRebalanceAtAGapOfTwo(t *testing.T) {
@@ -220,7 +221,7 @@ func TestRebalanceWhenAZoneRecovers(t *testing.T) {
 
 func TestSuspendedRebalance(t *testing.T) {
 	run(t, awssim.Settings{}, 5, 3, func(w *world) {
-		w.ok(w.as.SuspendProcesses(w.Context(), &autoscaling.SuspendProcessesInput{AutoScalingGroupName: new(group), ScalingProcesses: []string{"AZRebalance"}}))
+		w.ok(w.as.SuspendProcesses(w.Context(), &autoscaling.SuspendProcessesInput{AutoScalingGroupName: ptr.To(group), ScalingProcesses: []string{"AZRebalance"}}))
 		w.equal(*w.group().SuspendedProcesses[0].ProcessName, "AZRebalance")
 		w.sim.Remove(w.ids[2])
 		w.victims()
@@ -276,7 +277,7 @@ func TestDeadStandbyInstanceStaysListed(t *testing.T) {
 		listed := w.group().Instances[0]
 		w.equal(fmt.Sprint(listed.LifecycleState, " ", *listed.HealthStatus, " ", w.instance(w.ids[0]).State.Name), "Standby Healthy terminated")
 		w.ok(w.exitStandby(w.ids[0]))
-		w.ok(w.as.TerminateInstanceInAutoScalingGroup(w.Context(), &autoscaling.TerminateInstanceInAutoScalingGroupInput{InstanceId: &w.ids[1], ShouldDecrementDesiredCapacity: new(false)}))
+		w.ok(w.as.TerminateInstanceInAutoScalingGroup(w.Context(), &autoscaling.TerminateInstanceInAutoScalingGroupInput{InstanceId: &w.ids[1], ShouldDecrementDesiredCapacity: ptr.To(false)}))
 		w.victims()
 		w.equal([]int{len(w.group().Instances), len(w.sim.Machines())}, []int{3, 3})
 		w.equal(w.instance(w.ids[1]).State.Name, ec2types.InstanceStateNameTerminated)
@@ -323,7 +324,7 @@ func TestWarmPoolKeepsItsTemplate(t *testing.T) {
 	run(t, awssim.Settings{WarmPool: true}, 1, 1, func(w *world) {
 		w.sim.SetLimits(group, 0, 3)
 		w.sim.Publish(group, "v2")
-		pool := must(w.as.DescribeWarmPool(w.Context(), &autoscaling.DescribeWarmPoolInput{AutoScalingGroupName: new(group)})).Instances
+		pool := must(w.as.DescribeWarmPool(w.Context(), &autoscaling.DescribeWarmPoolInput{AutoScalingGroupName: ptr.To(group)})).Instances
 		w.equal(len(pool), 2)
 		w.standby(w.ids[0])
 		drawn := w.group().Instances[1]
@@ -368,7 +369,7 @@ func TestMaxInstanceLifetime(t *testing.T) {
 func TestCredentialsExpire(t *testing.T) {
 	run(t, awssim.Settings{}, 1, 1, func(w *world) {
 		assume := func(account string) (*sts.AssumeRoleOutput, error) {
-			return sts.NewFromConfig(w.config).AssumeRole(w.Context(), &sts.AssumeRoleInput{RoleArn: new("arn:aws:iam::" + account + ":role/cycler"), RoleSessionName: new("test")})
+			return sts.NewFromConfig(w.config).AssumeRole(w.Context(), &sts.AssumeRoleInput{RoleArn: ptr.To("arn:aws:iam::" + account + ":role/cycler"), RoleSessionName: ptr.To("test")})
 		}
 		w.equal(code(assume("210987654321")), "AccessDenied")
 		for _, expire := range []func(){func() { time.Sleep(time.Hour) }, w.sim.ExpireCredentials} {
@@ -398,7 +399,7 @@ func TestSecondAccount(t *testing.T) {
 func TestEKSUpdate(t *testing.T) {
 	run(t, awssim.Settings{EKSCluster: "prod"}, 2, 2, func(w *world) {
 		describe := func(name string) (*eks.DescribeNodegroupOutput, error) {
-			return eks.NewFromConfig(w.config).DescribeNodegroup(w.Context(), &eks.DescribeNodegroupInput{ClusterName: new("prod"), NodegroupName: &name})
+			return eks.NewFromConfig(w.config).DescribeNodegroup(w.Context(), &eks.DescribeNodegroupInput{ClusterName: ptr.To("prod"), NodegroupName: &name})
 		}
 		state := func() string {
 			g := w.group()
@@ -424,7 +425,7 @@ func TestScheduledEvents(t *testing.T) {
 		w.sim.ScheduleEvent(w.ids[1], "instance-retirement", at)
 		w.sim.ScheduleEvent(w.ids[1], "", time.Time{})
 		statuses := must(ec2.NewFromConfig(w.config).DescribeInstanceStatus(w.Context(), &ec2.DescribeInstanceStatusInput{
-			Filters: []ec2types.Filter{{Name: new("event.code"), Values: []string{"instance-retirement"}}},
+			Filters: []ec2types.Filter{{Name: ptr.To("event.code"), Values: []string{"instance-retirement"}}},
 		})).InstanceStatuses
 		w.equal(len(statuses), 2)
 		w.equal(*statuses[0].Events[0].NotBefore, at)

@@ -15,6 +15,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"google.golang.org/api/container/v1"
 	"google.golang.org/api/option"
+	"k8s.io/utils/ptr"
 
 	"github.com/cyclekit/kit/providers/cloudsim"
 	"github.com/cyclekit/kit/providers/gcp/gcpsim"
@@ -94,7 +95,7 @@ func (w *world) create() bool {
 	op := must(w.regional.CreateInstances(w.Context(), &computepb.CreateInstancesRegionInstanceGroupManagerRequest{
 		Project: gcpsim.Project, Region: gcpsim.Region, InstanceGroupManager: name,
 		RegionInstanceGroupManagersCreateInstancesRequestResource: &computepb.RegionInstanceGroupManagersCreateInstancesRequest{
-			Instances: []*computepb.PerInstanceConfig{{Name: new("extra")}},
+			Instances: []*computepb.PerInstanceConfig{{Name: ptr.To("extra")}},
 		},
 	}))
 	settle()
@@ -184,7 +185,7 @@ func TestMaintenance(t *testing.T) {
 			w.sim.ScheduleMaintenance(w.first[1].ID, time.Time{})
 			instances := must(compute.NewInstancesRESTClient(w.Context(), w.options...))
 			var starts []string
-			for vm, err := range instances.List(w.Context(), &computepb.ListInstancesRequest{Project: gcpsim.Project, Zone: zoneA, MaxResults: new(uint32(1))}).All() {
+			for vm, err := range instances.List(w.Context(), &computepb.ListInstancesRequest{Project: gcpsim.Project, Zone: zoneA, MaxResults: ptr.To(uint32(1))}).All() {
 				starts = append(starts, must(vm, err).GetResourceStatus().GetUpcomingMaintenance().GetWindowStartTime())
 			}
 			w.equal(starts, []string{at.UTC().Format(time.RFC3339), ""})

@@ -7,6 +7,7 @@ import (
 
 	"cloud.google.com/go/compute/apiv1/computepb"
 	"google.golang.org/protobuf/proto"
+	"k8s.io/utils/ptr"
 
 	"github.com/cyclekit/kit/providers/cloudsim"
 	"github.com/cyclekit/kit/providers/internal/fleet"
@@ -39,15 +40,15 @@ func (c *Cloud) describeInstance(g *managedGroup, m fleet.Member) *computepb.Ins
 	member := describeMember(g.Group, m)
 	instance := &computepb.Instance{
 		Name: member.Name, Id: member.Id, SelfLink: member.Instance, Status: member.InstanceStatus,
-		Zone:           new(projectPrefix + "/zones/" + m.Zone),
-		Scheduling:     &computepb.Scheduling{OnHostMaintenance: new("MIGRATE")},
+		Zone:           ptr.To(projectPrefix + "/zones/" + m.Zone),
+		Scheduling:     &computepb.Scheduling{OnHostMaintenance: ptr.To("MIGRATE")},
 		ResourceStatus: &computepb.ResourceStatus{},
 		Metadata: &computepb.Metadata{Items: []*computepb.Items{
-			{Key: new("created-by"), Value: new(strings.Replace(g.ID, Project, ProjectNumber, 1))},
+			{Key: ptr.To("created-by"), Value: ptr.To(strings.Replace(g.ID, Project, ProjectNumber, 1))},
 		}},
 	}
 	if g.TerminateOnMaintenance {
-		instance.Scheduling.OnHostMaintenance = new("TERMINATE")
+		instance.Scheduling.OnHostMaintenance = ptr.To("TERMINATE")
 	}
 	if g.GKECluster != "" {
 		instance.Labels = map[string]string{
@@ -56,8 +57,8 @@ func (c *Cloud) describeInstance(g *managedGroup, m fleet.Member) *computepb.Ins
 	}
 	if at, due := c.maintenance[m.Machine.ID]; due {
 		instance.ResourceStatus.UpcomingMaintenance = &computepb.UpcomingMaintenance{
-			Type: new("SCHEDULED"), MaintenanceStatus: new("PENDING"),
-			WindowStartTime: new(at.UTC().Format(time.RFC3339)), WindowEndTime: new(at.Add(4 * time.Hour).UTC().Format(time.RFC3339)),
+			Type: ptr.To("SCHEDULED"), MaintenanceStatus: ptr.To("PENDING"),
+			WindowStartTime: ptr.To(at.UTC().Format(time.RFC3339)), WindowEndTime: ptr.To(at.Add(4 * time.Hour).UTC().Format(time.RFC3339)),
 		}
 	}
 	return instance
@@ -93,7 +94,7 @@ func (c *Cloud) listInstances(req request) (proto.Message, *apiError) {
 	start = min(max(start, 0), len(page.Items))
 	end := min(start+size, len(page.Items))
 	if end < len(page.Items) {
-		page.NextPageToken = new(strconv.Itoa(end))
+		page.NextPageToken = ptr.To(strconv.Itoa(end))
 	}
 	page.Items = page.Items[start:end]
 	return page, nil

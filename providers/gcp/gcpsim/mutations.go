@@ -11,6 +11,7 @@ import (
 	"github.com/google/uuid"
 	"google.golang.org/protobuf/encoding/protojson"
 	"google.golang.org/protobuf/proto"
+	"k8s.io/utils/ptr"
 
 	"github.com/cyclekit/kit/providers/internal/fleet"
 )
@@ -34,7 +35,7 @@ func (c *Cloud) operate(req request, body proto.Message, apply func(*fleet.Group
 	if op := c.requests[requestID]; op != nil {
 		return proto.Clone(op), nil
 	}
-	op := &computepb.Operation{Name: new(fmt.Sprintf("operation-%d", len(c.operations)+1)), Status: computepb.Operation_RUNNING.Enum()}
+	op := &computepb.Operation{Name: ptr.To(fmt.Sprintf("operation-%d", len(c.operations)+1)), Status: computepb.Operation_RUNNING.Enum()}
 	c.operations[req.location+"/"+op.GetName()] = op
 	if requestID != "" {
 		op.ClientOperationId, c.requests[requestID] = &requestID, op
@@ -47,7 +48,7 @@ func (c *Cloud) operate(req request, body proto.Message, apply func(*fleet.Group
 		}
 		op.Status = computepb.Operation_DONE.Enum()
 		if failure != nil {
-			op.HttpErrorStatusCode = new(int32(failure.status))
+			op.HttpErrorStatusCode = ptr.To(int32(failure.status))
 			op.Error = &computepb.Error{Errors: []*computepb.Errors{{Code: &failure.reason, Message: &failure.message}}}
 		}
 	})

@@ -6,6 +6,7 @@ import (
 
 	"cloud.google.com/go/compute/apiv1/computepb"
 	"google.golang.org/protobuf/proto"
+	"k8s.io/utils/ptr"
 
 	"github.com/cyclekit/kit/providers/internal/fleet"
 )
@@ -16,7 +17,7 @@ const (
 )
 
 func templateLink(g *fleet.Group, image string) *string {
-	return new(fmt.Sprintf("%s/global/instanceTemplates/%s-%s", projectPrefix, g.Name, image))
+	return ptr.To(fmt.Sprintf("%s/global/instanceTemplates/%s-%s", projectPrefix, g.Name, image))
 }
 
 func (c *Cloud) getGroup(req request) (proto.Message, *apiError) {
@@ -28,37 +29,37 @@ func (c *Cloud) getGroup(req request) (proto.Message, *apiError) {
 	bounds, _ := g.Read()
 	latest := len(g.Images) - 1
 	manager := &computepb.InstanceGroupManager{
-		Name: &g.Name, BaseInstanceName: &g.Name, SelfLink: new(linkPrefix + g.ID),
-		TargetSize:       new(int32(bounds.Size)),
+		Name: &g.Name, BaseInstanceName: &g.Name, SelfLink: ptr.To(linkPrefix + g.ID),
+		TargetSize:       ptr.To(int32(bounds.Size)),
 		InstanceTemplate: templateLink(g, g.Images[latest]),
 		Versions:         []*computepb.InstanceGroupManagerVersion{{InstanceTemplate: templateLink(g, g.Images[latest])}},
-		UpdatePolicy:     &computepb.InstanceGroupManagerUpdatePolicy{Type: new("OPPORTUNISTIC")},
+		UpdatePolicy:     &computepb.InstanceGroupManagerUpdatePolicy{Type: ptr.To("OPPORTUNISTIC")},
 	}
 	if req.regional() {
 		manager.DistributionPolicy = &computepb.DistributionPolicy{}
 		for _, zone := range g.Zones {
 			manager.DistributionPolicy.Zones = append(manager.DistributionPolicy.Zones,
-				&computepb.DistributionPolicyZoneConfiguration{Zone: new(projectPrefix + "/zones/" + zone)})
+				&computepb.DistributionPolicyZoneConfiguration{Zone: ptr.To(projectPrefix + "/zones/" + zone)})
 		}
-		manager.UpdatePolicy.InstanceRedistributionType = new("NONE")
+		manager.UpdatePolicy.InstanceRedistributionType = ptr.To("NONE")
 		if s.redistributes() {
-			manager.UpdatePolicy.InstanceRedistributionType = new("PROACTIVE")
+			manager.UpdatePolicy.InstanceRedistributionType = ptr.To("PROACTIVE")
 		}
 	}
 	if s.VendorDefaults {
-		manager.UpdatePolicy.ReplacementMethod = new("SUBSTITUTE")
+		manager.UpdatePolicy.ReplacementMethod = ptr.To("SUBSTITUTE")
 		manager.InstanceLifecyclePolicy = &computepb.InstanceGroupManagerInstanceLifecyclePolicy{
-			DefaultActionOnFailure: new("REPAIR"), ForceUpdateOnRepair: new("NO"),
+			DefaultActionOnFailure: ptr.To("REPAIR"), ForceUpdateOnRepair: ptr.To("NO"),
 		}
 		if req.regional() {
-			manager.DistributionPolicy.TargetShape = new("EVEN")
+			manager.DistributionPolicy.TargetShape = ptr.To("EVEN")
 		}
 	}
 	if s.ProactiveUpdates {
-		manager.UpdatePolicy.Type = new("PROACTIVE")
+		manager.UpdatePolicy.Type = ptr.To("PROACTIVE")
 	}
 	if s.Autoscaler {
-		manager.Status = &computepb.InstanceGroupManagerStatus{Autoscaler: new(projectPrefix + "/" + req.location + "/autoscalers/" + g.Name)}
+		manager.Status = &computepb.InstanceGroupManagerStatus{Autoscaler: ptr.To(projectPrefix + "/" + req.location + "/autoscalers/" + g.Name)}
 	}
 	if s.Stateful {
 		manager.StatefulPolicy = &computepb.StatefulPolicy{PreservedState: &computepb.StatefulPolicyPreservedState{
@@ -68,7 +69,7 @@ func (c *Cloud) getGroup(req request) (proto.Message, *apiError) {
 	if s.Canary {
 		manager.Versions = append(manager.Versions, &computepb.InstanceGroupManagerVersion{
 			InstanceTemplate: templateLink(g, g.Images[max(latest-1, 0)]),
-			TargetSize:       &computepb.FixedOrPercent{Fixed: new(int32(1))},
+			TargetSize:       &computepb.FixedOrPercent{Fixed: ptr.To(int32(1))},
 		})
 	}
 	return manager, nil
@@ -89,7 +90,7 @@ func (c *Cloud) listMembers(req request) (proto.Message, *apiError) {
 			continue
 		}
 		if size > 0 && len(page.ManagedInstances) == size {
-			page.NextPageToken = new(strconv.Itoa(last))
+			page.NextPageToken = ptr.To(strconv.Itoa(last))
 			break
 		}
 		page.ManagedInstances, last = append(page.ManagedInstances, describeMember(g, m)), m.Serial
@@ -109,17 +110,17 @@ func describeMember(g *fleet.Group, m fleet.Member) *computepb.ManagedInstance {
 	}
 	instance := &computepb.ManagedInstance{
 		Name: &m.Name, CurrentAction: &action,
-		Instance: new(projectPrefix + "/zones/" + m.Zone + "/instances/" + m.Name),
+		Instance: ptr.To(projectPrefix + "/zones/" + m.Zone + "/instances/" + m.Name),
 	}
 	if m.Machine.ID != "" {
-		instance.Id, instance.InstanceStatus = new(uint64(m.Serial)), &status
+		instance.Id, instance.InstanceStatus = ptr.To(uint64(m.Serial)), &status
 	}
 	if m.State != fleet.Deleting {
 		instance.Version = &computepb.ManagedInstanceVersion{InstanceTemplate: templateLink(g, g.Images[m.Version-1])}
 	}
 	if m.LaunchError != "" {
 		instance.LastAttempt = &computepb.ManagedInstanceLastAttempt{Errors: &computepb.ManagedInstanceLastAttemptErrors{
-			Errors: []*computepb.Errors{{Code: new("ZONE_RESOURCE_POOL_EXHAUSTED"), Message: &m.LaunchError}},
+			Errors: []*computepb.Errors{{Code: ptr.To("ZONE_RESOURCE_POOL_EXHAUSTED"), Message: &m.LaunchError}},
 		}}
 	}
 	return instance
@@ -132,10 +133,10 @@ func (c *Cloud) getAutoscaler(req request) (proto.Message, *apiError) {
 		return nil, notFound(name)
 	}
 	return &computepb.Autoscaler{
-		Name: &g.Name, SelfLink: new(linkPrefix + name), Target: new(linkPrefix + g.ID),
-		Status: new("ACTIVE"), RecommendedSize: new(int32(g.Undisturbed())),
+		Name: &g.Name, SelfLink: ptr.To(linkPrefix + name), Target: ptr.To(linkPrefix + g.ID),
+		Status: ptr.To("ACTIVE"), RecommendedSize: ptr.To(int32(g.Undisturbed())),
 		AutoscalingPolicy: &computepb.AutoscalingPolicy{
-			Mode: new(g.autoscalerMode()), MaxNumReplicas: new(int32(1000)), StabilizationPeriodSec: new(int32(stabilization.Seconds())),
+			Mode: ptr.To(g.autoscalerMode()), MaxNumReplicas: ptr.To(int32(1000)),
 		},
 	}, nil
 }

@@ -202,6 +202,12 @@ type ReadError struct {
 func (e ReadError) Error() string { return fmt.Sprintf("reading group %q: %v", e.Group, e.Err) }
 func (e ReadError) Unwrap() error { return e.Err }
 
+// Unread returns the ReadError in err, if there is one.
+func Unread(err error) (e ReadError, ok bool) {
+	ok = errors.As(err, &e)
+	return e, ok
+}
+
 // LiveNode reads a Node from the API server. It returns nil if there is none.
 func (p *Pass) LiveNode(name string) (*corev1.Node, error) {
 	e := &ReadNode{Name: name}

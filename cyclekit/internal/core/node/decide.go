@@ -51,6 +51,12 @@ type wait struct {
 
 func (w wait) Error() string { return w.reason }
 
+// waitIn returns the wait that err is, if it is one.
+func waitIn(err error) (w wait, ok bool) {
+	ok = errors.As(err, &w)
+	return w, ok
+}
+
 func waitFor(format string, args ...any) error {
 	return wait{reason: "waiting for " + fmt.Sprintf(format, args...)}
 }
@@ -175,10 +181,10 @@ func (p *pass) stalled(err error) error {
 // counts reports whether the time spent on err counts toward the step's limit. An outage
 // of the cloud or the API server says nothing about the node, and neither does our pace.
 func (p *pass) counts(err error) bool {
-	if w, ok := errors.AsType[wait](err); ok {
+	if w, ok := waitIn(err); ok {
 		return !w.hold
 	}
-	_, unread := errors.AsType[fact.ReadError](err)
+	_, unread := fact.Unread(err)
 	switch kind := providers.KindOf(err); {
 	case interrupted(err):
 		return false
@@ -239,7 +245,7 @@ func (p *pass) warnOfCleanUp(limit time.Duration, err error) {
 
 // rest ends a pass that has to wait.
 func (p *pass) rest(err error) {
-	_, waits := errors.AsType[wait](err)
+	_, waits := waitIn(err)
 	idle, short := errors.Is(err, errIdle), interrupted(err)
 	failed := !waits && !idle && !short
 	if reason := string(text.Long(err.Error())); !idle && (!short || p.Waiting == "") {

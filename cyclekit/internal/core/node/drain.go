@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/ptr"
 
 	v1 "github.com/cyclekit/kit/cyclekit/api/v1"
 	"github.com/cyclekit/kit/cyclekit/drain"
@@ -156,7 +157,7 @@ func (p *pass) empty(old *corev1.Node, pods []corev1.Pod) error {
 	}
 	forces := o.Spec.CycleSettings.ForceAfterTimeout
 	if forces && p.Clocks.Elapsed(clockForce) >= o.Cycling {
-		e.Force, e.StuckAfter = true, new(forcedPatience)
+		e.Force, e.StuckAfter = true, ptr.To(forcedPatience)
 	}
 	if err := p.noteWorkloads(pods); err != nil {
 		return err

@@ -1,7 +1,6 @@
 package node
 
 import (
-	"errors"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -207,7 +206,7 @@ func (p *pass) vetAgain() error {
 	if err != nil {
 		*p.Status.Replacement = vetted
 	}
-	w, waits := errors.AsType[wait](err)
+	w, waits := waitIn(err)
 	switch {
 	case !waits:
 		return err

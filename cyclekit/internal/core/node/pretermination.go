@@ -6,6 +6,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 
 	v1 "github.com/cyclekit/kit/cyclekit/api/v1"
 	"github.com/cyclekit/kit/cyclekit/internal/core/fact"
@@ -34,7 +35,7 @@ func (p *pass) preTermination(node *corev1.Node) (waiting error) {
 		if err == nil {
 			// What answered may be evicted next, so a restart must not ask again.
 			if progress.Passed = progress.TriggeredAt != nil; !progress.Passed {
-				progress.TriggeredAt = new(metav1.NewMicroTime(p.Now.Time))
+				progress.TriggeredAt = ptr.To(metav1.NewMicroTime(p.Now.Time))
 			}
 			p.Clocks.Reset(clock)
 			return p.save()

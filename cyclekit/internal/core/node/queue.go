@@ -6,6 +6,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 
 	v1 "github.com/cyclekit/kit/cyclekit/api/v1"
 	"github.com/cyclekit/kit/cyclekit/internal/core/fact"
@@ -38,7 +39,7 @@ func (p *pass) queued() error {
 			return p.fail(v1.ReasonNodesBlocked, "%s", why)
 		}
 	}
-	p.Status.CordonedAt = new(metav1.NewMicroTime(p.Now.Time))
+	p.Status.CordonedAt = ptr.To(metav1.NewMicroTime(p.Now.Time))
 	_ = p.leave(admitted) // the save ends the decision
 	p.pass.confirmed = true
 	return p.save()

@@ -1,7 +1,6 @@
 package node
 
 import (
-	"errors"
 	"time"
 
 	v1 "github.com/cyclekit/kit/cyclekit/api/v1"
@@ -54,7 +53,7 @@ func (p *pass) whole(again bool, among func(*v1.MovedWorkload) bool) error {
 // unlessCrashing passes on a drain's wait, unless it is because pods that were moved
 // earlier have not come back. That is a bad replacement, not a blocked node.
 func (p *pass) unlessCrashing(waiting error) error {
-	if _, waits := errors.AsType[wait](waiting); !waits || !p.surges() || p.orders.Repair || p.halted() ||
+	if _, waits := waitIn(waiting); !waits || !p.surges() || p.orders.Repair || p.halted() ||
 		!p.Clocks.RunTransient(clockStalled, p.orders.Recovery) {
 		return waiting
 	}
@@ -65,7 +64,7 @@ func (p *pass) unlessCrashing(waiting error) error {
 		return waiting
 	}
 	err := p.whole(false, func(m *v1.MovedWorkload) bool { return len(m.Evictions) > 0 })
-	switch lack, waits := errors.AsType[wait](err); {
+	switch lack, waits := waitIn(err); {
 	case err == nil || lack.hold:
 		return waiting
 	case waits:
@@ -112,7 +111,7 @@ func (p *pass) soaking() error {
 	if err == nil {
 		err = p.whole(true, nil)
 	}
-	bad, waits := errors.AsType[wait](err)
+	bad, waits := waitIn(err)
 	if err != nil && (!waits || bad == errUnanswered || bad.hold) {
 		return err
 	}

@@ -8,6 +8,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 
 	v1 "github.com/cyclekit/kit/cyclekit/api/v1"
 	"github.com/cyclekit/kit/cyclekit/drain"
@@ -41,7 +42,7 @@ func (p *pass) rollingBack() error {
 	if !surged || !read.Alive(old) {
 		var err error
 		if read, err = p.read(fact.Need{Fresh: true}); err != nil {
-			if _, unread := errors.AsType[fact.ReadError](err); unread && !surged && providers.KindOf(err).Permanent() {
+			if _, unread := fact.Unread(err); unread && !surged && providers.KindOf(err).Permanent() {
 				return p.leave(cleanedUp)
 			}
 			return err
@@ -108,7 +109,7 @@ func (p *pass) nameSurplus(read *fact.Read, id string) error {
 		}
 	}
 	status.Surplus = &v1.NodeIdentity{MachineID: id, Incarnation: m.Incarnation, ProviderID: m.ProviderID}
-	status.SurplusSince, p.pass.asked = new(metav1.NewMicroTime(p.Now.Time)), false
+	status.SurplusSince, p.pass.asked = ptr.To(metav1.NewMicroTime(p.Now.Time)), false
 	if node := p.Nodes.Of(m.ProviderID); node != nil {
 		recognise(status.Surplus, node)
 	}

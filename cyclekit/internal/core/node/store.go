@@ -210,7 +210,7 @@ func (p *pass) crossCheck(read *fact.Read) error {
 // markUnreadable leaves the journal alone from now on if err is about its content. Giving
 // up instead would delete the only record of the surge.
 func (p *pass) markUnreadable(err error) bool {
-	_, damaged := errors.AsType[unusable](err)
+	damaged := errors.As(err, new(unusable))
 	if damaged {
 		p.store.damage = fmt.Errorf("journal %s: %w", p.Name, err)
 		p.Unreadable = p.store.damage

@@ -1,7 +1,6 @@
 package node
 
 import (
-	"errors"
 	"slices"
 	"time"
 
@@ -21,7 +20,7 @@ func (p *pass) surging() error {
 		return err
 	}
 	err := p.ask("")
-	w, waits := errors.AsType[wait](err)
+	w, waits := waitIn(err)
 	if err != nil && !waits && !interrupted(err) {
 		return err
 	}
@@ -149,7 +148,7 @@ func (p *pass) uncordon() error {
 		return nil
 	}
 	read, err := p.read(fact.Need{Fresh: true})
-	if _, unread := errors.AsType[fact.ReadError](err); err != nil && !unread {
+	if _, unread := fact.Unread(err); err != nil && !unread {
 		return err
 	}
 	if read != nil && !read.Alive(&p.Spec.Node) {

@@ -1,7 +1,6 @@
 package node
 
 import (
-	"errors"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -45,7 +44,7 @@ func (p *pass) confirming() error {
 		return err
 	}
 	if err := p.stillEmpty(old); err != nil {
-		if _, waits := errors.AsType[wait](err); waits {
+		if _, waits := waitIn(err); waits {
 			return p.backToDraining(err)
 		}
 		return err
@@ -121,7 +120,7 @@ func (p *pass) guardTermination(read *fact.Read) error {
 func (p *pass) terminating() error {
 	status, old := &p.Status, &p.Spec.Node
 	err := p.askWithSurplus()
-	w, waits := errors.AsType[wait](err)
+	w, waits := waitIn(err)
 	// Under TerminateFirst nothing has changed as long as every call was refused.
 	if !p.surges() && providers.KindOf(err).Permanent() && p.drain.confirmed && !p.cloud.sent && p.callInDoubt() <= 0 {
 		p.note(v1.ReasonCloudRefused, err.Error())

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	corev1helpers "k8s.io/component-helpers/scheduling/corev1"
 	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
+	"k8s.io/utils/ptr"
 
 	v1 "github.com/cyclekit/kit/cyclekit/api/v1"
 	"github.com/cyclekit/kit/cyclekit/drain"
@@ -127,7 +128,7 @@ var errUnanswered = wait{reason: "waiting for the canary's health checks"}
 func (p *pass) healthChecks(node *corev1.Node, soaking bool) (waiting error) {
 	all := p.orders.Spec.HealthChecks
 	if len(all) > 0 && p.Status.ChecksSince == nil {
-		p.Status.ChecksSince = new(metav1.NewMicroTime(p.Now.Time))
+		p.Status.ChecksSince = ptr.To(metav1.NewMicroTime(p.Now.Time))
 	}
 	var failing error
 	var soonest int

@@ -196,7 +196,7 @@ func (p *pass) resolve(fresh bool) ([]*fact.Read, error) {
 		return nil, nil //nolint:nilerr // The status reports it, and a retry would not help.
 	}
 	reads, err := p.read(fresh)
-	_, unread := errors.AsType[fact.ReadError](err)
+	_, unread := fact.Unread(err)
 	switch {
 	case providers.KindOf(err) == providers.NotFound:
 		p.release(p.group)

@@ -5,13 +5,14 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 
 	v1 "github.com/cyclekit/kit/cyclekit/api/v1"
 )
 
 func finished(phase v1.Phase, second int64, version string) request {
 	r := &v1.CycleNodeRequest{ObjectMeta: metav1.ObjectMeta{ResourceVersion: version, Labels: map[string]string{v1.LabelNodeGroup: "uid"}}}
-	r.Status.Phase, r.Status.FinishedAt, r.Status.Progress.Total = phase, new(metav1.Unix(second, 0)), 1
+	r.Status.Phase, r.Status.FinishedAt, r.Status.Progress.Total = phase, ptr.To(metav1.Unix(second, 0)), 1
 	return request{r, target{names: []string{"workers"}, ids: []string{"workers"}}}
 }
 

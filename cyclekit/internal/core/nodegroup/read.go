@@ -66,7 +66,7 @@ func (p *pass) read(fresh bool) ([]*fact.Read, error) {
 	p.WakeAt(g.pollAt)
 	if providers.KindOf(err).Permanent() {
 		p.Needs = nil // the schedule is soon enough
-	} else if unread, ok := errors.AsType[fact.ReadError](err); ok && p.Groups.Get(unread.Group).Failures() < maxFailures {
+	} else if unread, ok := fact.Unread(err); ok && p.Groups.Get(unread.Group).Failures() < maxFailures {
 		return nil, errWait
 	}
 	return reads, err

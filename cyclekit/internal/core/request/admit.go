@@ -6,6 +6,7 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 
 	v1 "github.com/cyclekit/kit/cyclekit/api/v1"
 	"github.com/cyclekit/kit/cyclekit/internal/core/fact"
@@ -78,7 +79,7 @@ func (p *pass) takeLock() error {
 	if err := p.setFinalizer(true); err != nil {
 		return err
 	}
-	p.status.StartedAt, p.status.Message = new(metav1.NewTime(p.Now.Time)), "Choosing nodes"
+	p.status.StartedAt, p.status.Message = ptr.To(metav1.NewTime(p.Now.Time)), "Choosing nodes"
 	return p.save()
 }
 

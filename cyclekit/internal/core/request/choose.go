@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/utils/ptr"
 
 	v1 "github.com/cyclekit/kit/cyclekit/api/v1"
 	"github.com/cyclekit/kit/cyclekit/internal/core/fact"
@@ -59,7 +60,7 @@ func (p *pass) choose() (err error) {
 	for _, warning := range s.warnings {
 		p.warn(warning)
 	}
-	p.status.Phase, p.status.ChosenAt, p.status.Progress.Total = v1.PhaseCycling, new(metav1.NewTime(p.Now.Time)), count(len(nodes))
+	p.status.Phase, p.status.ChosenAt, p.status.Progress.Total = v1.PhaseCycling, ptr.To(metav1.NewTime(p.Now.Time)), count(len(nodes))
 	p.status.Message = v1.Message("Chose " + text.Count(len(nodes), "node"))
 	p.record(chosenOf(p.uid, p.machinesOf(nodes, s.members)))
 	p.queue = p.newQueue(nodes, s.members)

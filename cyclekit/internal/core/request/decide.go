@@ -345,7 +345,7 @@ func (p *pass) stillFailing(err error) bool {
 	if p.cloudDue.IsZero() {
 		p.cloudDue = p.Now
 	}
-	unread, _ := errors.AsType[fact.ReadError](err)
+	unread, _ := fact.Unread(err)
 	return p.Groups.Get(unread.Group).TriedSince(p.cloudDue)
 }
 

@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/ptr"
 
 	v1 "github.com/cyclekit/kit/cyclekit/api/v1"
 	"github.com/cyclekit/kit/cyclekit/internal/core/fact"
@@ -137,7 +138,7 @@ func (p *pass) end(phase v1.Phase, message string) error {
 		p.WakeIn(time.Second)
 		return p.waitFor("a repair to record that it has taken a node over")
 	}
-	p.status.Phase, p.status.Message, p.status.FinishedAt = phase, text.Long(message), new(metav1.NewTime(p.Now.Time))
+	p.status.Phase, p.status.Message, p.status.FinishedAt = phase, text.Long(message), ptr.To(metav1.NewTime(p.Now.Time))
 	p.Clocks = fact.Clocks{}
 	return p.save()
 }
