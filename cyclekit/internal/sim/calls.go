@@ -5,6 +5,8 @@ import (
 	"net/url"
 	"time"
 
+	"k8s.io/utils/ptr"
+
 	"github.com/cyclekit/kit/cyclekit/internal/core/fact"
 	"github.com/cyclekit/kit/providers"
 )
@@ -133,7 +135,7 @@ func (p *process) readGroup(e *fact.ReadGroup, then func(error)) {
 		p.after(way, func() {
 			if err == nil {
 				// The copy tells the judge when this read began.
-				e.Group = new(*group)
+				e.Group = ptr.To(*group)
 				e.Group.Data, _ = e.Began.Time.MarshalJSON() // the year has four digits
 			}
 			then(err)
