@@ -69,7 +69,7 @@ baseline: need-go ## Promise the names, flags, metrics and fields that are new
 dist: need-go ## Build release archives; takes VERSION and PLATFORMS
 	@set -e; mkdir -p "$(DIST)"; for platform in $(PLATFORMS); do \
 		name="cyclekit-$(VERSION)-$$(echo $$platform | tr / -)"; stage=$$(mktemp -d); echo "$(DIST)/$$name.tar.gz"; \
-		CGO_ENABLED=0 GOOS=$${platform%/*} GOARCH=$${platform#*/} go build -trimpath -ldflags=-s -o "$$stage/$$name/" ./examples/cyclekit-controller ./examples/kubectl-cycle; \
+		CGO_ENABLED=0 GOOS=$${platform%/*} GOARCH=$${platform#*/} go build -trimpath -ldflags=-s -o "$$stage/$$name/" ./cmd/cyclekit-controller ./cmd/kubectl-cycle; \
 		tar -cf - LICENSE README.md docs examples/deploy cyclekit/api/v1/crds | tar -xf - -C "$$stage/$$name"; \
 		tar -czf "$(DIST)/$$name.tar.gz" -C "$$stage" "$$name"; rm -r "$$stage"; \
 	done; cd "$(DIST)" && shasum -a 256 cyclekit-$(VERSION)-*.tar.gz > SHA256SUMS

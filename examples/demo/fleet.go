@@ -11,7 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	v1 "github.com/cyclekit/kit/cyclekit/api/v1"
-	"github.com/cyclekit/kit/examples/internal/progress"
+	"github.com/cyclekit/kit/internal/cli/progress"
 )
 
 func drift(ctx context.Context, s *stage) error {

@@ -19,7 +19,7 @@ import (
 	"k8s.io/klog/v2"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
-	"github.com/cyclekit/kit/examples/internal/progress"
+	"github.com/cyclekit/kit/internal/cli/progress"
 )
 
 type options struct {

@@ -75,7 +75,7 @@ func sizeOf(r *rig.Rig, request *v1.CycleNodeRequest) int {
 // memory and CPU time are not the simulators'.
 func BenchmarkScale(b *testing.B) {
 	binary := filepath.Join(b.TempDir(), "cyclekit-controller")
-	if out, err := exec.CommandContext(b.Context(), "go", "build", "-o", binary, "../../examples/cyclekit-controller").CombinedOutput(); err != nil {
+	if out, err := exec.CommandContext(b.Context(), "go", "build", "-o", binary, "../../cmd/cyclekit-controller").CombinedOutput(); err != nil {
 		b.Fatalf("%v: %s", err, out)
 	}
 	for _, nodes := range []int{500, 5000} {

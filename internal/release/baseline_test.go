@@ -37,7 +37,7 @@ func compare(t *testing.T, name string, now sets.Set[string]) {
 
 func TestFlagsKeepTheirPromises(t *testing.T) {
 	bin := t.TempDir()
-	run(t, root, nil, "go", "build", "-ldflags=-s", "-o", bin, "./examples/cyclekit-controller", "./examples/kubectl-cycle")
+	run(t, root, nil, "go", "build", "-ldflags=-s", "-o", bin, "./cmd/cyclekit-controller", "./cmd/kubectl-cycle")
 	help := func(command ...string) string {
 		out, err := exec.CommandContext(t.Context(), filepath.Join(bin, command[0]), append(command[1:], "--help")...).CombinedOutput()
 		must(t, err)

@@ -77,7 +77,7 @@ func isCloudSDK(path string) bool {
 func TestImportsRunDown(t *testing.T) {
 	// A package may import those of its own layer and of later ones. The first match counts.
 	layers := [][]string{
-		{"examples", "internal"}, {"cyclekit/sandbox"}, {"cyclekit"},
+		{"cmd", "examples", "internal"}, {"internal/cli"}, {"cyclekit/sandbox"}, {"cyclekit"},
 		{"cyclekit/internal/shell", "cyclekit/internal/sim"}, {"cyclekit/internal/plan"}, {"cyclekit/internal/cluster"},
 		{"cyclekit/internal/core"}, {"cyclekit/internal/core/nodegroup"}, {"cyclekit/internal/core/request"},
 		{"cyclekit/internal/core/node"}, {"cyclekit/internal/core/fact"},
@@ -97,7 +97,8 @@ func TestImportsRunDown(t *testing.T) {
 	}
 	for _, p := range list(t, "./...") {
 		standsAlone := layerOf(p.ImportPath) == len(layers)-1
-		mayUseCloud := under(p.short(), "providers/aws", "providers/gcp", "examples/cyclekit-controller", "examples/demo", "internal")
+		mayUseCloud := under(p.short(), "providers/aws", "providers/gcp", "cmd/cyclekit-controller", "examples/cyclekit-controller", "examples/demo", "internal") &&
+			!under(p.short(), "internal/cli/plugin", "internal/cli/progress", "internal/cli/version")
 		for _, dep := range p.Deps {
 			switch {
 			case isCloudSDK(dep) && !mayUseCloud:

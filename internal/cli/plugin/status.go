@@ -1,4 +1,4 @@
-package main
+package plugin
 
 import (
 	"context"
@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/cyclekit/kit/examples/internal/progress"
+	"github.com/cyclekit/kit/internal/cli/progress"
 )
 
 func (p *plugin) statusCommand() *cobra.Command {

@@ -1,4 +1,4 @@
-package main
+package controller
 
 import (
 	"context"
@@ -21,6 +21,8 @@ import (
 	"github.com/cyclekit/kit/providers/gcp/gcpsim"
 )
 
+const deploy = "../../../examples/deploy"
+
 var binary string
 
 func TestMain(m *testing.M) {
@@ -30,7 +32,7 @@ func TestMain(m *testing.M) {
 	}
 	defer os.RemoveAll(dir) //nolint:errcheck // It is only a temporary directory.
 	binary = filepath.Join(dir, "cyclekit-controller")
-	if out, err := exec.CommandContext(context.Background(), "go", "build", "-ldflags=-s", "-o", binary, ".").CombinedOutput(); err != nil {
+	if out, err := exec.CommandContext(context.Background(), "go", "build", "-ldflags=-s", "-o", binary, "../../../cmd/cyclekit-controller").CombinedOutput(); err != nil {
 		panic(fmt.Sprintf("building the controller: %v\n%s", err, out))
 	}
 	m.Run()

@@ -1,4 +1,4 @@
-package main
+package controller
 
 import (
 	"os"
@@ -69,8 +69,8 @@ func TestDeployedAsItsServiceAccountItCyclesItsOwnNodes(t *testing.T) {
 				Cloud: cloud, Nodes: 3, Zones: 3, Timing: cloudsim.Timing{Boot: 500 * time.Millisecond}, Stopped: true,
 				Sandbox: []sandbox.Option{sandbox.WithPodTiming(200*time.Millisecond, 500*time.Millisecond)},
 			})
-			apply(r, resource.FilenameOptions{Kustomize: filepath.Join("..", "deploy", overlay)})
-			apply(r, resource.FilenameOptions{Filenames: []string{filepath.Join("..", "deploy", "samples")}}, client.DryRunAll)
+			apply(r, resource.FilenameOptions{Kustomize: filepath.Join(deploy, overlay)})
+			apply(r, resource.FilenameOptions{Filenames: []string{filepath.Join(deploy, "samples")}}, client.DryRunAll)
 			r.Deploy(sandbox.Workload{Name: "web", Replicas: 4, MaxUnavailable: "2", Labels: map[string]string{"traffic": "on"}},
 				sandbox.Workload{Name: "single"}, sandbox.Workload{Name: "agent", DaemonSet: true})
 			c := &replicas{launcher: newLauncher(r, "system:serviceaccount:kube-system:cyclekit"), running: map[types.UID]*process{}}
@@ -102,7 +102,7 @@ func TestDeployedAsItsServiceAccountItCyclesItsOwnNodes(t *testing.T) {
 }
 
 func TestImageDoesNotRunAsRoot(t *testing.T) {
-	dockerfile, err := os.ReadFile(filepath.Join("..", "deploy", "Dockerfile"))
+	dockerfile, err := os.ReadFile(filepath.Join(deploy, "Dockerfile"))
 	if err != nil {
 		t.Fatal(err)
 	}

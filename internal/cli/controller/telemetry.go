@@ -1,16 +1,18 @@
-package main
+package controller
 
 import (
 	"context"
 	"errors"
 	"fmt"
 	"os"
+	"runtime"
 	"strings"
 	"time"
 
 	"go.opentelemetry.io/contrib/exporters/autoexport"
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/exporters/prometheus"
+	api "go.opentelemetry.io/otel/metric"
 	"go.opentelemetry.io/otel/sdk/metric"
 	"go.opentelemetry.io/otel/sdk/resource"
 	"go.opentelemetry.io/otel/sdk/trace"
@@ -18,6 +20,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	"github.com/cyclekit/kit/cyclekit"
+	"github.com/cyclekit/kit/internal/cli/version"
 )
 
 // startTelemetry puts the metrics on the manager's endpoint, and exports what the
@@ -43,6 +46,9 @@ func startTelemetry(ctx context.Context) (opts []cyclekit.Option, flush func(), 
 		meterOptions = append(meterOptions, metric.WithReader(pushed))
 	}
 	meters, tracers := metric.NewMeterProvider(meterOptions...), trace.NewTracerProvider(trace.WithResource(service))
+	if err := reportBuild(meters); err != nil {
+		return nil, nil, err
+	}
 	opts = []cyclekit.Option{cyclekit.WithMeterProvider(meters)}
 	if exported("TRACES") {
 		exporter, err := autoexport.NewSpanExporter(ctx)
@@ -65,4 +71,13 @@ func startTelemetry(ctx context.Context) (opts []cyclekit.Option, flush func(), 
 // trying a collector that nobody has set up.
 func exported(signal string) bool {
 	return os.Getenv("OTEL_"+signal+"_EXPORTER")+os.Getenv("OTEL_EXPORTER_OTLP_"+signal+"_ENDPOINT")+os.Getenv("OTEL_EXPORTER_OTLP_ENDPOINT") != ""
+}
+
+// reportBuild tells dashboards which version each replica runs.
+func reportBuild(meters *metric.MeterProvider) error {
+	build := api.WithAttributes(attribute.String("version", version.String()), attribute.String("go_version", runtime.Version()))
+	_, err := meters.Meter("github.com/cyclekit/kit/cmd/cyclekit-controller").Int64ObservableGauge("cyclekit_build_info",
+		api.WithDescription("Always 1; its labels name the build."),
+		api.WithInt64Callback(func(_ context.Context, o api.Int64Observer) error { o.Observe(1, build); return nil }))
+	return err
 }

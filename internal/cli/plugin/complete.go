@@ -1,4 +1,4 @@
-package main
+package plugin
 
 import (
 	"context"
@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	v1 "github.com/cyclekit/kit/cyclekit/api/v1"
-	"github.com/cyclekit/kit/examples/internal/progress"
+	"github.com/cyclekit/kit/internal/cli/progress"
 )
 
 // completionTimeout keeps an unreachable cluster from freezing the shell.

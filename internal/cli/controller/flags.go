@@ -1,4 +1,4 @@
-package main
+package controller
 
 import (
 	"errors"
@@ -19,6 +19,7 @@ type flags struct {
 	crdTimeout, retention           time.Duration
 	maxUnhealthy                    intstr.IntOrString
 	allowedHosts                    []string
+	version                         bool
 
 	awsStandbyFallback, gcpAllowGKE bool
 	gcpEndpoint                     string
@@ -29,6 +30,7 @@ func parseFlags(args []string, usage io.Writer) (flags, error) {
 	set := flag.NewFlagSet("cyclekit-controller", flag.ContinueOnError)
 	set.SetOutput(io.Discard)
 	set.StringVar(&f.provider, "provider", "", "the cloud: aws or gcp (required)")
+	set.BoolVar(&f.version, "version", false, "print the version and exit")
 	set.StringVar(&f.kubeconfig, "kubeconfig", "", "a kubeconfig file (default: KUBECONFIG, then ~/.kube/config, then the pod's service account)")
 	set.StringVar(&f.namespace, "namespace", "kube-system", "where requests are obeyed, and journals and leases kept")
 	set.BoolVar(&f.leaderElect, "leader-elect", true, "work only while holding the lease, so that there can be several replicas")
@@ -57,6 +59,7 @@ func parseFlags(args []string, usage io.Writer) (flags, error) {
 		return f, fmt.Errorf("%w; see --help", err)
 	case set.NArg() > 0:
 		return f, fmt.Errorf("unexpected argument %q; give a boolean flag its value with =, as in --leader-elect=false", set.Arg(0))
+	case f.version:
 	case f.provider != "aws" && f.provider != "gcp":
 		return f, fmt.Errorf("--provider must be aws or gcp, not %q", f.provider)
 	case f.crdTimeout <= 0:

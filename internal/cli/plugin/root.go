@@ -1,4 +1,4 @@
-package main
+package plugin
 
 import (
 	"cmp"
@@ -17,6 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	v1 "github.com/cyclekit/kit/cyclekit/api/v1"
+	"github.com/cyclekit/kit/internal/cli/version"
 )
 
 const requestKind = "CycleNodeRequest"
@@ -42,6 +43,7 @@ not succeed, or a plan has blockers; 3 --timeout passed; 130 interrupted.`,
   kubectl cycle start workers --wait
   kubectl cycle cancel workers-x7k2p`,
 		Annotations:   map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl cycle"},
+		Version:       version.String(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}

@@ -1,4 +1,4 @@
-package main
+package controller
 
 import (
 	"io"
@@ -29,7 +29,7 @@ import (
 func queries(r *rig.Rig) (all []string) {
 	type query struct{ Expr string }
 	for _, name := range []string{"alerts.yaml", "dashboard.json"} {
-		data, err := os.ReadFile(filepath.Join("..", "deploy", "monitoring", name))
+		data, err := os.ReadFile(filepath.Join(deploy, "monitoring", name))
 		r.Must(err)
 		var file struct {
 			Groups []struct{ Rules []query }
@@ -102,6 +102,7 @@ func TestAlertsAndDashboardNameServedSeriesAndVariablesAreHonoured(t *testing.T)
 			return len(unserved(query, scrape)) == 0
 		})
 	}
+	r.Expect(len(unserved("count by (version, go_version) (cyclekit_build_info)", scrape)) == 0, "the build is not reported")
 	r.Expect(len(unserved("sum by (node) (cyclekit_nodes_by_step)", scrape)) == 1, "the check cannot fail")
 	r.Expect(!strings.Contains(scrape, nodes[0].Name) && !strings.Contains(scrape, "web-"), "a label names a node or a pod")
 

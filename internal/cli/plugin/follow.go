@@ -1,4 +1,4 @@
-package main
+package plugin
 
 import (
 	"context"
@@ -14,11 +14,10 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/watch"
-	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	v1 "github.com/cyclekit/kit/cyclekit/api/v1"
-	"github.com/cyclekit/kit/examples/internal/progress"
+	"github.com/cyclekit/kit/internal/cli/progress"
 )
 
 // outageLimit outlasts a restart of the API server, which a rollout may cause.
