@@ -61,7 +61,7 @@ not succeed, or a plan has blockers; 3 --timeout passed; 130 interrupted.`,
 	root.PersistentFlags().VarP(&p.format, "output", "o", "Print the requests as json or yaml")
 	p.completeFlags(root)
 
-	root.AddCommand(p.planCommand(), p.startCommand(), p.statusCommand(), p.watchCommand(),
+	root.AddCommand(p.withLocal(p.planCommand()), p.startCommand(), p.statusCommand(), p.watchCommand(),
 		p.pauseCommand(), p.resumeCommand(), p.cancelCommand())
 	return root
 }
