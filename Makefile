@@ -13,8 +13,10 @@ GEN := $(TOOLS)/controller-gen-$(GEN_VERSION)
 
 export PATH := $(CLUSTER)/bin:$(PATH):$(MOTO)/bin
 export AWS_EC2_METADATA_DISABLED := true
+CHECKOUT := $(firstword $(shell pwd | cksum))
+BIN := $(TOOLS)/bin/$(CHECKOUT)
 # The linter caches findings with their paths, so a second checkout would be told of the first one's files.
-export GOLANGCI_LINT_CACHE := $(TOOLS)/lint-cache/$(firstword $(shell pwd | cksum))
+export GOLANGCI_LINT_CACHE := $(TOOLS)/lint-cache/$(CHECKOUT)
 
 PROVIDER ?= fake
 SCENARIO ?= cycle
@@ -23,14 +25,25 @@ VERSION ?= $(shell git describe --tags --always --dirty)
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 DIST ?= dist
 
-.PHONY: help demo test race soak soak-shell mutants bench lint vet dist release-test baseline generate check-generated need-go need-cluster need-moto
+.PHONY: help demo demo-programs demos cold-demo test race soak soak-shell mutants bench lint vet dist release-test baseline generate check-generated need-go need-cluster need-moto
 
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' $(firstword $(MAKEFILE_LIST)) | expand -t 18
 
-demo: need-go need-cluster ## Cycle twelve nodes; takes PROVIDER, SCENARIO and ARGS
-	@go build -o "$(TOOLS)/demo" ./examples/demo
-	@"$(TOOLS)/demo" -provider "$(PROVIDER)" -scenario "$(SCENARIO)" $(ARGS)
+demo: need-go ## Cycle twelve nodes; takes PROVIDER, SCENARIO and ARGS
+	@$(MAKE) --no-print-directory -j 2 need-cluster demo-programs
+	@PATH="$(BIN):$$PATH" "$(BIN)/demo" -provider "$(PROVIDER)" -scenario "$(SCENARIO)" $(ARGS)
+
+# With more memory the compiler collects less garbage. A cloud SDK needs gigabytes as it is.
+demo-programs:
+	@$(if $(filter fake,$(PROVIDER)),GOGC=400) scripts/compile "$(BIN)" "$(PROVIDER)" ./examples/demo $(if $(findstring -keep,$(ARGS)),./cmd/kubectl-cycle)
+
+demos: need-go need-cluster ## Run every scenario of the demo, and every cloud
+	@scripts/compile "$(BIN)" aws,gcp ./examples/demo
+	@scripts/demos "$(BIN)/demo"
+
+cold-demo: need-go ## Time a first make demo against that of the commit BASE
+	scripts/cold-demo $(or $(BASE),910c5e3) HEAD
 
 test: need-go need-cluster need-moto ## Run every test
 	go test -count 1 -timeout 30m ./...
@@ -57,7 +70,7 @@ lint: need-go $(LINT)/.done ## Run golangci-lint on all code
 	"$(LINT)/bin/golangci-lint" run ./...
 
 vet: need-go ## Run go vet
-	go vet -tags mutants,release ./...
+	go vet -tags mutants,release,aws,gcp ./...
 
 generate: need-go $(GEN)/.done ## Rewrite the CRDs, the deep-copy code and the API reference from the types
 	"$(GEN)/controller-gen" object crd paths=./cyclekit/api/... output:crd:dir=cyclekit/api/v1/crds

@@ -24,7 +24,7 @@ import (
 
 type options struct {
 	provider, scenario, manifest string
-	keep                         bool
+	keep, list                   bool
 }
 
 func main() {
@@ -33,7 +33,8 @@ func main() {
 	flag.StringVar(&o.provider, "provider", "fake", "the simulated cloud: fake, aws or gcp")
 	flag.StringVar(&o.scenario, "scenario", "cycle", "what to show: "+names)
 	flag.StringVar(&o.manifest, "f", "", "run the requests in this `file` instead of a scenario; the group is named "+groupName)
-	flag.BoolVar(&o.keep, "keep", false, "leave the cluster up until Ctrl-C, and print a kubeconfig for it")
+	flag.BoolVar(&o.keep, "keep", false, "afterwards, leave the cluster up to play with, until Ctrl-C")
+	flag.BoolVar(&o.list, "list", false, "print the names of the scenarios")
 	flag.Parse()
 	log.SetLogger(logr.Discard())
 	klog.SetLogger(logr.Discard())
@@ -43,10 +44,14 @@ func main() {
 	switch story := scenarios()[o.scenario]; {
 	case flag.NArg() > 0:
 		err = fmt.Errorf("unexpected argument %q", flag.Arg(0))
+	case o.list:
+		fmt.Println(strings.ReplaceAll(names, ", ", "\n"))
 	case story == nil:
 		err = fmt.Errorf("there is no scenario %q, only %s", o.scenario, names)
 	case o.manifest != "" && o.scenario != "cycle":
 		err = errors.New("give either -f or a scenario")
+	case leftOut(o.provider):
+		err = rerunWith(ctx, o.provider)
 	case o.manifest != "":
 		if story, err = fromFile(o.manifest); err == nil {
 			err = run(ctx, o, story)
@@ -92,8 +97,7 @@ func run(ctx context.Context, o options, story scenario) (err error) {
 		if outcome != nil {
 			complain(outcome)
 		}
-		fmt.Printf("\nThe cluster and the controller stay up until Ctrl-C.\n  export KUBECONFIG=%s\n", s.kubeconfig)
-		<-ctx.Done()
+		outcome = errors.Join(outcome, s.play(ctx, os.Stdin, os.Stdout))
 	}
 	return outcome
 }

@@ -8,8 +8,11 @@ import (
 	"io"
 	"os"
 
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/cli-runtime/pkg/resource"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/yaml"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	v1 "github.com/cyclekit/kit/cyclekit/api/v1"
@@ -26,15 +29,13 @@ func fromFile(path string) (scenario, error) {
 		defer file.Close() //nolint:errcheck // Only read from.
 		in = file
 	}
-	found, err := resource.NewLocalBuilder().Unstructured().Stream(in, path).Flatten().Do().Infos()
+	objects, err := decode(in)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	var objects []*unstructured.Unstructured
 	hasRequest := false
-	for _, info := range found {
-		obj := info.Object.(*unstructured.Unstructured)
-		if objects = append(objects, obj); obj.GetKind() != "CycleNodeRequest" {
+	for _, obj := range objects {
+		if obj.GetKind() != "CycleNodeRequest" {
 			continue
 		}
 		hasRequest = true
@@ -47,6 +48,35 @@ func fromFile(path string) (scenario, error) {
 		return nil, fmt.Errorf("%s holds no CycleNodeRequest", path)
 	}
 	return func(ctx context.Context, s *stage) error { return s.apply(ctx, objects) }, nil
+}
+
+// decode reads YAML or JSON documents, and takes Lists apart. kubectl's own reader
+// would have the first run compile all of Kustomize.
+func decode(in io.Reader) (objects []*unstructured.Unstructured, err error) {
+	documents := yaml.NewYAMLOrJSONDecoder(transform.NewReader(in, unicode.BOMOverride(transform.Nop)), 4096)
+	for {
+		var document runtime.RawExtension
+		if err := documents.Decode(&document); errors.Is(err, io.EOF) {
+			return objects, nil
+		} else if err != nil {
+			return nil, err
+		}
+		if len(document.Raw) == 0 {
+			continue
+		}
+		decoded, err := runtime.Decode(unstructured.UnstructuredJSONScheme, document.Raw)
+		if err != nil {
+			return nil, err
+		}
+		switch decoded := decoded.(type) {
+		case *unstructured.Unstructured:
+			objects = append(objects, decoded)
+		case *unstructured.UnstructuredList:
+			for i := range decoded.Items {
+				objects = append(objects, &decoded.Items[i])
+			}
+		}
+	}
 }
 
 func (s *stage) apply(ctx context.Context, objects []*unstructured.Unstructured) error {

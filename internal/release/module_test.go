@@ -97,8 +97,8 @@ func TestImportsRunDown(t *testing.T) {
 	}
 	for _, p := range list(t, "./...") {
 		standsAlone := layerOf(p.ImportPath) == len(layers)-1
-		mayUseCloud := under(p.short(), "providers/aws", "providers/gcp", "cmd/cyclekit-controller", "examples/cyclekit-controller", "examples/demo", "internal") &&
-			!under(p.short(), "internal/cli/plugin", "internal/cli/progress", "internal/cli/version")
+		mayUseCloud := under(p.short(), "providers/aws", "providers/gcp", "cmd/cyclekit-controller", "examples/cyclekit-controller", "examples/aws-controller", "examples/gcp-controller", "internal") &&
+			!under(p.short(), "internal/cli/plugin", "internal/cli/progress", "internal/cli/survey", "internal/cli/version")
 		for _, dep := range p.Deps {
 			switch {
 			case isCloudSDK(dep) && !mayUseCloud:

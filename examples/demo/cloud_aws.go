@@ -1,0 +1,19 @@
+//go:build aws
+
+package main
+
+import (
+	"context"
+
+	"github.com/cyclekit/kit/providers"
+	"github.com/cyclekit/kit/providers/aws"
+	"github.com/cyclekit/kit/providers/aws/awssim"
+	"github.com/cyclekit/kit/providers/cloudsim"
+)
+
+func init() {
+	clouds["aws"] = func(_ context.Context, timing cloudsim.Timing) (cloudsim.Cloud, providers.CloudProvider, error) {
+		cloud := awssim.New(timing)
+		return cloud, aws.New(cloud.LoopbackConfig()), nil
+	}
+}
