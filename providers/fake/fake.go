@@ -31,6 +31,9 @@ type Cloud struct {
 	fleet *fleet.Fleet
 	// created makes a repeated creation harmless. The fleet's lock guards it.
 	created map[string]bool
+	// busy and full are keyed by group, and maintenance by machine. The fleet's lock guards them.
+	busy, full  map[string]string
+	maintenance map[string]providers.Maintenance
 }
 
 var (
@@ -55,7 +58,28 @@ func New(timing cloudsim.Timing) *Cloud {
 			return name, scheme + name, name
 		},
 	})
-	return &Cloud{steering: f, fleet: f, created: map[string]bool{}}
+	return &Cloud{
+		steering: f, fleet: f, created: map[string]bool{},
+		busy: map[string]string{}, full: map[string]string{}, maintenance: map[string]providers.Maintenance{},
+	}
+}
+
+// SetBusy makes a group report [providers.Group.Busy], until it is called with "".
+// No surge begins meanwhile.
+func (c *Cloud) SetBusy(group, reason string) {
+	c.fleet.Edit(group, func(g *fleet.Group) { c.busy[g.ID] = reason })
+}
+
+// SetFull makes a group report [providers.Group.Full], until it is called with "".
+// No surge begins meanwhile.
+func (c *Cloud) SetFull(group, reason string) {
+	c.fleet.Edit(group, func(g *fleet.Group) { c.full[g.ID] = reason })
+}
+
+// SetMaintenance gives a machine a notice, or with the zero value withdraws it. The
+// notice is only reported: use Kill to end the machine when it is due.
+func (c *Cloud) SetMaintenance(machineID string, notice providers.Maintenance) {
+	c.fleet.Do(func() { c.maintenance[machineID] = notice })
 }
 
 func machineName(g *fleet.Group, serial int) string { return fmt.Sprintf("%s-%04d", g.Name, serial) }
@@ -76,9 +100,12 @@ func (c *Cloud) ReadGroup(ctx context.Context, name string) (*providers.Group, e
 		group = &providers.Group{
 			ID: g.ID, Size: bounds.Size, Zones: slices.Clone(g.Zones),
 			Members: make(map[string]providers.Member, len(members)),
+			Busy:    c.busy[g.ID], Full: c.full[g.ID],
 		}
 		for _, m := range members {
-			group.Members[m.Name] = describe(m, g.Images[len(g.Images)-1])
+			member := describe(m, g.Images[len(g.Images)-1])
+			member.Maintenance = c.maintenance[m.Machine.ID]
+			group.Members[m.Name] = member
 		}
 	})
 	if err != nil {

@@ -61,6 +61,9 @@ func (m move) surge(ctx context.Context) (providers.Result, error) {
 		m.Record = record{}
 		clear(m.Calls)
 	}
+	if why := cmp.Or(m.Group.Busy, m.Group.Full); why != "" && !m.Calls["create "+m.Record.Name].MayHaveLanded() {
+		return m.Wait("%s", why)
+	}
 	if m.Record.Name == "" {
 		m.Record.Name = m.Group.ID + "-" + strings.ToLower(rand.Text()[:8])
 	}
