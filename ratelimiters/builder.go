@@ -20,6 +20,10 @@ type Builder struct {
 	hasBucket bool
 	perSecond float64
 	burst     int
+
+	hasOverall       bool
+	overallPerSecond float64
+	overallBurst     int
 }
 
 // Exponential waits for base after a key's first failure, and twice as long after
@@ -59,6 +63,15 @@ func (b Builder) WithBucket(perSecond float64, burst int) Builder {
 	return b
 }
 
+// WithOverallBucket gives [BuildPerGroup] a bucket for all groups together, beside
+// that of each. A retry draws on both for the moment at which it will run. So a
+// group with a long backlog takes no more of the whole than its own rate. The
+// default is no such bucket.
+func (b Builder) WithOverallBucket(perSecond float64, burst int) Builder {
+	b.hasOverall, b.overallPerSecond, b.overallBurst = true, perSecond, burst
+	return b
+}
+
 // Build returns a limiter for an ordinary controller, or an error that names
 // every setting that makes no sense.
 func (b Builder) Build() (workqueue.TypedRateLimiter[reconcile.Request], error) {
@@ -67,7 +80,11 @@ func (b Builder) Build() (workqueue.TypedRateLimiter[reconcile.Request], error) 
 
 // BuildFor is [Builder.Build] for any type of key.
 func BuildFor[K comparable](b Builder) (workqueue.TypedRateLimiter[K], error) {
-	if err := b.validate(); err != nil {
+	var problems []error
+	if b.hasOverall {
+		problems = append(problems, errors.New("WithOverallBucket is for BuildPerGroup; without groups, WithBucket covers all keys"))
+	}
+	if err := b.validate(problems...); err != nil {
 		return nil, err
 	}
 	perKey := &backoff[K]{curve: b.curve}
@@ -92,6 +109,12 @@ func BuildPerGroup[K, G comparable](b Builder, groupOf func(K) G) (workqueue.Typ
 	}
 	if err := b.validate(problems...); err != nil {
 		return nil, err
+	}
+	if b.hasOverall {
+		return &nested[K, G]{
+			backoff: backoff[K]{curve: b.curve}, groupOf: groupOf, epoch: time.Now(),
+			overall: newCalendar(b.overallPerSecond, b.overallBurst), blank: newCalendar(b.perSecond, b.burst),
+		}, nil
 	}
 	buckets := &groupBuckets[K, G]{groupOf: groupOf, perSecond: rate.Limit(b.perSecond), burst: b.burst}
 	return workqueue.NewTypedMaxOfRateLimiter(&backoff[K]{curve: b.curve}, buckets), nil
@@ -119,6 +142,10 @@ func (b Builder) validate(problems ...error) error {
 	if b.hasBucket {
 		require(b.perSecond > 0 && !math.IsInf(b.perSecond, 1), "bucket rate %v is not a finite number above zero", b.perSecond)
 		require(b.burst > 0, "bucket burst %d is not above zero", b.burst)
+	}
+	if b.hasOverall {
+		require(b.overallPerSecond > 0 && !math.IsInf(b.overallPerSecond, 1), "overall rate %v is not a finite number above zero", b.overallPerSecond)
+		require(b.overallBurst > 0, "overall burst %d is not above zero", b.overallBurst)
 	}
 	if len(problems) > 0 {
 		return fmt.Errorf("invalid rate limiter: %w", errors.Join(problems...))
