@@ -41,6 +41,10 @@ func newSplitCache(host manager.Manager, kinds servedKinds, mapper meta.RESTMapp
 			report(ctx, r, err)
 		}
 	}
+	opts, err := inherit(opts, host, kinds)
+	if err != nil {
+		return nil, err
+	}
 	own, err := cache.New(host.GetConfig(), opts)
 	if err != nil {
 		return nil, err

@@ -12,8 +12,10 @@
 // # What the controllers share with the manager
 //
 // Each start gets a cache of its own for the kinds in needs, which is thrown away
-// at the stop. The manager does not reveal its cache's settings, so if you limit
-// that cache to some namespaces or labels, say so again with [WithCacheOptions].
+// at the stop. It has the namespaces and selectors of the manager's cache, unless
+// [WithCacheOptions] sets others. That holds for controller-runtime's own caches,
+// and for a type that embeds one as a cache.Cache. With any other, a log line says
+// that only the option applies.
 //
 // All other kinds are read from the manager's cache, so that there is no second
 // copy of, say, every Pod. Event handlers are taken off its informers at the

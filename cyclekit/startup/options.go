@@ -36,7 +36,9 @@ func After(name string, do func(context.Context) error) Option {
 
 // WithCacheOptions configures the cache that holds the kinds in needs. Unlike the
 // manager's options, its ByObject may name them while they are missing. The
-// default is every object in every namespace. [WaitForCRDs] has no cache.
+// namespaces, the label selector and the field selector are each the manager's
+// unless set here. To see more than the manager, name cache.AllNamespaces or
+// labels.Everything. [WaitForCRDs] has no cache.
 func WithCacheOptions(opts cache.Options) Option {
 	return option(func(s *settings) { s.cache = opts })
 }
