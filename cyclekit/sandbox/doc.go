@@ -11,7 +11,8 @@
 //
 // With [InMemory] there are no processes and no sockets, so the sandbox and a
 // whole controller-runtime manager can run in the virtual time of
-// testing/synctest. That API server has no authorization, admission, schema
+// testing/synctest; importing this package keeps client-go's error log from
+// sleeping there. That API server has no authorization, admission, schema
 // validation, CRD defaults or server-side apply, and keeps the two kinds of Event
 // apart.
 //

@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/go-logr/logr"
-	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
@@ -20,11 +19,7 @@ import (
 	"github.com/cyclekit/kit/providers/cloudsim"
 )
 
-func init() {
-	// client-go paces its error log by the real clock, which in a bubble is decades ahead.
-	utilruntime.ErrorHandlers = utilruntime.ErrorHandlers[:1]
-	log.SetLogger(logr.Discard())
-}
+func init() { log.SetLogger(logr.Discard()) }
 
 // Namespace is where the controller obeys requests.
 const Namespace = "kube-system"
