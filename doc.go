@@ -9,6 +9,7 @@
 //   - [github.com/cyclekit/kit/predicates] passes changes of conditions and drops heartbeats.
 //   - [github.com/cyclekit/kit/cyclekit/gates] says whether to act: failure thresholds, fleet health and time windows.
 //   - [github.com/cyclekit/kit/cyclekit/startup] runs controllers for as long as their CRDs exist.
+//   - [github.com/cyclekit/kit/cyclekit/kitmetrics] shows what those do as OpenTelemetry metrics.
 //   - [github.com/cyclekit/kit/cyclekit/drain] empties a node without blocking.
 //
 // # The controller
