@@ -1,3 +1,4 @@
+# The chart takes its rules from here too, through make generate.
 apiVersion: v1
 kind: ServiceAccount
 metadata:
@@ -54,10 +55,20 @@ rules:
   - apiGroups: [storage.k8s.io]
     resources: [volumeattachments]
     verbs: [list, watch]
+  # Optional: with these, plans and statuses say more about why a pod cannot move.
+  - apiGroups: [storage.k8s.io]
+    resources: [csinodes]
+    verbs: [get]
+  - apiGroups: [""]
+    resources: [events]
+    verbs: [list]
+  - apiGroups: [autoscaling]
+    resources: [horizontalpodautoscalers]
+    verbs: [list]
 
   # Requests in other namespaces are only told that they are not obeyed.
   - apiGroups: [cyclekit.dev]
-    resources: [cyclenoderequests, nodegroups]
+    resources: [cyclenoderequests, nodegroups, cyclefreezes]
     verbs: [get, list, watch]
   - apiGroups: [cyclekit.dev]
     resources: [cyclenoderequests/status, nodegroups/status]
@@ -78,8 +89,6 @@ roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: cyclekit
 subjects:
   - {kind: ServiceAccount, name: cyclekit}
 ---
-# No Secret can be read. For a check's tls.secretName, add a rule that grants get on
-# that one by resourceNames.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:
@@ -98,6 +107,10 @@ rules:
     resources: [leases]
     resourceNames: [cyclekit-controller, cyclekit-writer]
     verbs: [get, update]
+  # Only for the Secrets that requests and NodeGroups name. Narrow it with resourceNames.
+  - apiGroups: [""]
+    resources: [secrets]
+    verbs: [get]
   # Leader election reports with the older kind of Event.
   - apiGroups: [""]
     resources: [events]
