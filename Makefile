@@ -8,10 +8,13 @@ CLUSTER := $(TOOLS)/kubernetes-1.34.3
 MOTO := $(TOOLS)/moto-5.1.22
 LINT_VERSION := 2.12.2
 LINT := $(TOOLS)/golangci-lint-$(LINT_VERSION)
+PACKAGING_PACKAGES := kubernetes-helm=4.2.0 ko=0.18.1 ca-certificates
+PACKAGING := $(TOOLS)/helm-4.2.0-ko-0.18.1
+PROMTOOL := $(TOOLS)/promtool
 GEN_VERSION := v0.23.0
 GEN := $(TOOLS)/controller-gen-$(GEN_VERSION)
 
-export PATH := $(CLUSTER)/bin:$(PATH):$(MOTO)/bin
+export PATH := $(CLUSTER)/bin:$(PACKAGING)/bin:$(PATH):$(MOTO)/bin:$(PROMTOOL)/usr/bin
 export AWS_EC2_METADATA_DISABLED := true
 CHECKOUT := $(firstword $(shell pwd | cksum))
 BIN := $(TOOLS)/bin/$(CHECKOUT)
@@ -24,8 +27,18 @@ BENCH ?= .
 VERSION ?= $(shell git describe --tags --always --dirty)
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 DIST ?= dist
+DOWNLOADS ?= https://github.com/cyclekit/kit/releases/download/$(VERSION)
+CA_BUNDLE ?= $(if $(CONDA),$(PACKAGING)/ssl/cacert.pem,$(firstword $(wildcard /etc/ssl/certs/ca-certificates.crt /etc/ssl/cert.pem)))
 
-.PHONY: help demo demo-programs demos cold-demo test race soak soak-shell mutants bench lint vet dist release-test baseline generate check-generated need-go need-cluster need-moto
+# go.mod has the oldest versions that work, and this file the newest. All that is built with
+# the newest has the same flags, in .ko.yaml too, so that it is compiled once.
+NEWEST := internal/release/newest.mod
+RELEASE = CGO_ENABLED=0 GOFLAGS="$$(go env GOFLAGS) -trimpath -modfile=$(NEWEST)" VERSION="$(VERSION)"
+TOOLKIT := ./ratelimiters ./predicates ./cyclekit/gates ./cyclekit/startup ./cyclekit/kitmetrics
+KO_BUILD = VERSION="$(VERSION)" KO_DOCKER_REPO="$(or $(IMAGE),cyclekit.invalid/controller)" "$(BIN)/with-base" "$(CA_BUNDLE)" \
+	ko build ./cmd/cyclekit-controller --bare $(addprefix --platform=,$(or $(filter linux/%,$(PLATFORMS)),linux/amd64))
+
+.PHONY: help demo demo-programs demos cold-demo test race soak soak-shell mutants bench lint vet image dist test-newest release-test baseline generate check-generated need-go need-cluster need-moto need-packaging need-promtool
 
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' $(firstword $(MAKEFILE_LIST)) | expand -t 18
@@ -68,35 +81,50 @@ bench: need-go need-cluster ## Measure what docs/performance.md reports; takes B
 
 lint: need-go $(LINT)/.done ## Run golangci-lint on all code
 	"$(LINT)/bin/golangci-lint" run ./...
+	cd tools && "$(LINT)/bin/golangci-lint" run ./...
 
 vet: need-go ## Run go vet
 	go vet -tags mutants,release,aws,gcp ./...
 
-generate: need-go $(GEN)/.done ## Rewrite the CRDs, the deep-copy code and the API reference from the types
+generate: need-go $(GEN)/.done ## Rewrite the CRDs, the deep-copy code, the API reference and the copies in the chart
 	"$(GEN)/controller-gen" object crd paths=./cyclekit/api/... output:crd:dir=cyclekit/api/v1/crds
 	go test ./internal/release -run APIReference -update
+	scripts/chart-files charts/cyclekit/generated
+	go mod tidy -modfile $(NEWEST)
 
 baseline: need-go ## Promise the names, flags, metrics and fields that are new
 	go test ./internal/release -run Promises -update
 
-dist: need-go ## Build release archives; takes VERSION and PLATFORMS
-	@set -e; mkdir -p "$(DIST)"; for platform in $(PLATFORMS); do \
-		name="cyclekit-$(VERSION)-$$(echo $$platform | tr / -)"; stage=$$(mktemp -d); echo "$(DIST)/$$name.tar.gz"; \
-		CGO_ENABLED=0 GOOS=$${platform%/*} GOARCH=$${platform#*/} go build -trimpath -ldflags=-s -o "$$stage/$$name/" ./cmd/cyclekit-controller ./cmd/kubectl-cycle; \
-		tar -cf - LICENSE README.md docs examples/deploy cyclekit/api/v1/crds | tar -xf - -C "$$stage/$$name"; \
-		tar -czf "$(DIST)/$$name.tar.gz" -C "$$stage" "$$name"; rm -r "$$stage"; \
-	done; cd "$(DIST)" && shasum -a 256 cyclekit-$(VERSION)-*.tar.gz > SHA256SUMS
+image: need-packaging ## Build the controller's image and push it to IMAGE; takes VERSION and PLATFORMS
+	@test -n "$(IMAGE)" || { echo "Set IMAGE to the repository to push to." >&2; exit 1; }
+	@$(KO_BUILD) --tags "$(VERSION),latest"
 
-release-test: need-go need-cluster ## Install and run a release, and follow the manual, outside the checkout
-	go mod download
-	go test -tags release -count 1 -timeout 40m -run Outside ./internal/release
+# ko refuses a path with capitals, such as mktemp gives.
+dist: need-packaging ## Build archives, the image, the chart and a krew manifest; takes VERSION, PLATFORMS and IMAGE
+	@mkdir -p "$(DIST)" && stage=dist/stage-$$$$ && trap 'rm -rf "$$stage"' EXIT && \
+	$(KO_BUILD) --tags "$(VERSION)" --push=false --oci-layout-path "$$stage/image" --sbom-dir "$$stage/sbom" && \
+	tar -cf "$(DIST)/cyclekit-$(VERSION)-image.tar" -C "$$stage/image" . && tar -czf "$(DIST)/cyclekit-$(VERSION)-sbom.tar.gz" -C "$$stage" sbom
+	@$(RELEASE) PLATFORMS="$(PLATFORMS)" IMAGE="$(IMAGE)" DOWNLOADS="$(DOWNLOADS)" scripts/dist "$(DIST)"
+
+test-newest: need-go need-cluster ## Test the toolkit with the newest dependencies
+	$(RELEASE) go test -vet=off -count 1 $(TOOLKIT)
+	$(RELEASE) go test -vet=off -count 1 -run 'Synctest|Bubble' ./cyclekit/sandbox
+
+release-test: need-cluster need-packaging need-promtool ## Install and run a release, and follow the manual, outside the checkout; takes ARGS
+	go mod download && go mod download -modfile $(NEWEST) && go -C internal/release/testdata/operator mod download
+	promtool test rules examples/deploy/monitoring/alerts_test.yaml
+	go -C tools test -count 1 ./...
+	WITH_BASE="$(BIN)/with-base" CA_BUNDLE="$(CA_BUNDLE)" go test -tags release -count 1 -parallel 5 -timeout 40m -run 'Outside|Chart' $(ARGS) ./internal/release
 
 check-generated: need-go $(GEN)/.done ## Fail if generate or go mod tidy would change anything
 	@fresh=$$(mktemp -d) && trap 'rm -r "$$fresh"' EXIT && \
 	"$(GEN)/controller-gen" object crd paths=./cyclekit/api/... output:object:dir="$$fresh" output:crd:dir="$$fresh/crds" && \
 	diff -u cyclekit/api/v1/zz_generated.deepcopy.go "$$fresh/zz_generated.deepcopy.go" && \
-	diff -ru -x kustomization.yaml cyclekit/api/v1/crds "$$fresh/crds" || { echo "Generated files are stale: run make generate." >&2; exit 1; }
+	diff -ru -x kustomization.yaml cyclekit/api/v1/crds "$$fresh/crds" && \
+	scripts/chart-files "$$fresh/chart" && diff -ru charts/cyclekit/generated "$$fresh/chart" && \
+	go mod tidy -diff -modfile $(NEWEST) || { echo "Generated files are stale: run make generate." >&2; exit 1; }
 	go mod tidy -diff
+	go -C tools mod tidy -diff
 
 need-go:
 	@command -v go >/dev/null || { echo "Go is missing: install Go 1.25 or later." >&2; exit 1; }
@@ -107,6 +135,16 @@ need-cluster: $(if $(KUBEBUILDER_ASSETS),,$(if $(CONDA),$(CLUSTER)/.done))
 need-moto: $(if $(CONDA),$(MOTO)/.done)
 	@command -v moto_server >/dev/null || { echo "moto_server is missing: install micromamba, mamba or conda, or run: pip install 'moto[server]==5.1.22'" >&2; exit 1; }
 
+need-packaging: need-go $(if $(CONDA),$(PACKAGING)/.done)
+	@command -v helm >/dev/null && command -v ko >/dev/null || { echo "helm or ko is missing: install both, or micromamba, mamba or conda." >&2; exit 1; }
+	@go -C tools build -o "$(BIN)/" ./with-base
+
+# conda-forge has no promtool. Debian's package is only unpacked, as installing it starts a server.
+need-promtool:
+	@command -v promtool >/dev/null || { mkdir -p "$(PROMTOOL)" && cd "$(PROMTOOL)" && \
+		{ apt-get download -qq prometheus || { apt-get update -qq && apt-get download -qq prometheus; }; } && dpkg -x prometheus_*.deb . && command -v promtool >/dev/null; } || \
+		{ echo "promtool is missing: it comes with Prometheus." >&2; exit 1; }
+
 conda_create = rm -rf "$(@D)" && "$(CONDA)" create --quiet --yes --prefix "$(@D)" --override-channels --channel conda-forge $(1) >/dev/null
 
 $(CLUSTER)/.done:
@@ -116,6 +154,10 @@ $(CLUSTER)/.done:
 $(MOTO)/.done:
 	@echo "Installing moto in $(@D)..."
 	@$(call conda_create,$(MOTO_PACKAGES)) && touch "$@"
+
+$(PACKAGING)/.done:
+	@echo "Installing helm and ko in $(@D)..."
+	@$(call conda_create,$(PACKAGING_PACKAGES)) && touch "$@"
 
 $(LINT)/.done:
 	@echo "Installing golangci-lint in $(@D)..."

@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/cyclekit/kit/cyclekit"
+	"github.com/cyclekit/kit/cyclekit/kitmetrics"
 	"github.com/cyclekit/kit/internal/rig"
 )
 
@@ -82,6 +83,16 @@ func (m meter) Int64ObservableGauge(name string, _ ...metric.Int64ObservableGaug
 	return noop.Int64ObservableGauge{}, nil
 }
 
+func (m meter) Int64Gauge(name string, _ ...metric.Int64GaugeOption) (metric.Int64Gauge, error) {
+	m.seen.Insert(name + " gauge")
+	return noop.Int64Gauge{}, nil
+}
+
+func (m meter) Int64UpDownCounter(name string, _ ...metric.Int64UpDownCounterOption) (metric.Int64UpDownCounter, error) {
+	m.seen.Insert(name + " up-down counter")
+	return noop.Int64UpDownCounter{}, nil
+}
+
 func (m meter) Float64Histogram(name string, opts ...metric.Float64HistogramOption) (metric.Float64Histogram, error) {
 	m.seen.Insert(name + " histogram in " + metric.NewFloat64HistogramConfig(opts...).Unit())
 	return noop.Float64Histogram{}, nil
@@ -90,7 +101,10 @@ func (m meter) Float64Histogram(name string, opts ...metric.Float64HistogramOpti
 func TestMetricsKeepTheirPromises(t *testing.T) {
 	meters := instruments{seen: sets.New[string]()}
 	rig.Virtual(t, rig.Config{Options: []cyclekit.Option{cyclekit.WithMeterProvider(meters)}}, func(*rig.Rig) {})
-	compare(t, "metrics.txt", meters.seen)
+	toolkit := instruments{seen: sets.New[string]()}
+	_, err := kitmetrics.New(toolkit)
+	must(t, err)
+	compare(t, "metrics.txt", meters.seen.Union(toolkit.seen).Insert("cyclekit_build_info gauge")) // the binary's own test scrapes that
 	for line := range meters.seen {
 		if name, _, _ := strings.Cut(line, " "); !strings.Contains(read(t, root, "docs", "operating.md"), "`"+name) {
 			t.Errorf("operating.md lacks the metric %s", name)

@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	utilversion "k8s.io/apimachinery/pkg/util/version"
 )
 
 const module, root = "github.com/cyclekit/kit", "../.."
@@ -81,7 +83,7 @@ func TestImportsRunDown(t *testing.T) {
 		{"cyclekit/internal/shell", "cyclekit/internal/sim"}, {"cyclekit/internal/plan"}, {"cyclekit/internal/cluster"},
 		{"cyclekit/internal/core"}, {"cyclekit/internal/core/nodegroup"}, {"cyclekit/internal/core/request"},
 		{"cyclekit/internal/core/node"}, {"cyclekit/internal/core/fact"},
-		{"cyclekit/internal"}, {"cyclekit/drain", "cyclekit/notify"},
+		{"cyclekit/internal"}, {"cyclekit/drain", "cyclekit/notify", "cyclekit/kitmetrics"},
 		{"cyclekit/api"}, {"providers"}, {"ratelimiters", "predicates", "cyclekit/gates", "cyclekit/startup"},
 	}
 	layerOf := func(path string) (found int) {
@@ -138,4 +140,27 @@ func TestNoReplaceDirective(t *testing.T) {
 	if len(file.Replace)+len(file.Exclude) > 0 {
 		t.Error("go install refuses a module with a replace or exclude directive")
 	}
+}
+
+func TestNewestIsNoOlderThanGoMod(t *testing.T) {
+	oldest, newest := versions(t, root+"/go.mod"), versions(t, "newest.mod")
+	for path, least := range oldest {
+		if v, both := newest[path]; both && utilversion.MustParse(v).LessThan(utilversion.MustParse(least)) {
+			t.Errorf("%s is %s in go.mod, and only %s in newest.mod", path, least, v)
+		}
+	}
+}
+
+// versions returns what a go.mod file requires, with its go line as the module "go".
+func versions(t *testing.T, path string) map[string]string {
+	var file struct {
+		Go      string
+		Require []struct{ Path, Version string }
+	}
+	must(t, json.Unmarshal([]byte(run(t, ".", nil, "go", "mod", "edit", "-json", path)), &file))
+	all := map[string]string{"go": file.Go}
+	for _, r := range file.Require {
+		all[r.Path] = r.Version
+	}
+	return all
 }

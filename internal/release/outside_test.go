@@ -4,170 +4,87 @@ package release
 
 import (
 	"os"
-	"os/exec"
 	"path/filepath"
-	"regexp"
-	"runtime"
 	"slices"
 	"strings"
-	"syscall"
 	"testing"
 
+	"github.com/cyclekit/kit/cyclekit/sandbox"
 	"github.com/cyclekit/kit/internal/rig"
-	"github.com/cyclekit/kit/providers/aws/awssim"
 )
 
-const version = "v1.0.0"
-
-// outside is a user's machine. It gets this module from a local git repository,
-// and all others from the module cache, so nothing is dialled.
-type outside struct {
-	*testing.T
-	env               []string
-	repo, commit, bin string
-}
-
-func publish(t *testing.T) *outside {
-	repo, bin := t.TempDir(), t.TempDir()
-	run(t, root, []string{"REPO=" + repo}, "sh", "-ec", `git ls-files -z --cached --others --exclude-standard | tar --null --ignore-failed-read -cT - | tar -xC "$REPO"`)
-	run(t, repo, nil, "sh", "-ec", "git init -q && git add -A && git -c user.name=test -c user.email=test@example.invalid commit -qm release")
-	cache := strings.TrimSpace(run(t, root, nil, "go", "env", "GOMODCACHE"))
-	return &outside{T: t, repo: repo, bin: bin, commit: strings.TrimSpace(run(t, repo, nil, "git", "rev-parse", "HEAD")), env: []string{
-		"GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=url.file://" + repo + ".insteadOf", "GIT_CONFIG_VALUE_0=https://" + module, "GIT_ALLOW_PROTOCOL=file",
-		"GONOPROXY=" + module, "GOPROXY=file://" + filepath.Join(cache, "cache", "download"), "GOSUMDB=off", "GOFLAGS=-mod=mod",
-		"GOBIN=" + bin, "PATH=" + bin + string(os.PathListSeparator) + os.Getenv("PATH"),
-	}}
-}
-
-// newModule makes one that has this module's commit as a dependency.
-func (o *outside) newModule() string {
-	dir := o.TempDir()
-	run(o.T, dir, o.env, "go", "mod", "init", "example.invalid/user")
-	run(o.T, dir, o.env, "go", "get", module+"@"+o.commit)
-	return dir
-}
-
-func write(t *testing.T, content string, path ...string) {
-	must(t, os.MkdirAll(filepath.Dir(filepath.Join(path...)), 0o755))
-	must(t, os.WriteFile(filepath.Join(path...), []byte(content), 0o600))
-}
-
-// serve starts a cluster and a controller, and returns the environment that reaches the cluster.
-func serve(t *testing.T, controller ...string) (*rig.Rig, []string) {
-	r := rig.New(t, rig.Config{Cloud: rig.AWSStandby, Nodes: 2, Stopped: true})
-	kubeconfig, err := r.Box.Kubeconfig()
-	r.Must(err)
-	home := t.TempDir()
-	write(t, string(kubeconfig), home, "kubeconfig")
-	env := []string{"KUBECONFIG=" + filepath.Join(home, "kubeconfig"), "KUBECACHEDIR=" + home}
-	cmd := exec.CommandContext(r.Ctx, controller[0], controller[1:]...)
-	cmd.Env = slices.Concat(env, r.Cloud.(*awssim.Cloud).Env())
-	r.Must(cmd.Start())
-	t.Cleanup(func() {
-		r.Must(cmd.Process.Signal(syscall.SIGTERM))
-		r.Must(cmd.Wait())
-	})
-	return r, env
-}
-
-func serveBinary(t *testing.T, dir string) (*rig.Rig, []string) {
-	return serve(t, filepath.Join(dir, "cyclekit-controller"), "--provider=aws", "--metrics-bind-address=0", "--health-probe-bind-address=0")
-}
-
-func cycleWithBinaries(t *testing.T, dir string) {
-	r, env := serveBinary(t, dir)
-	run(t, root, env, "kubectl", "apply", "-f", "examples/deploy/samples/nodegroup.yaml")
-	run(t, root, env, filepath.Join(dir, "kubectl-cycle"), "start", "workers", "--wait", "--timeout=3m")
-	r.Check()
-	r.Expect(len(r.Originals()) == 0, "left are %v", r.Originals())
-}
-
-func blocks(t *testing.T, page, language string) (found []string) {
-	for _, m := range regexp.MustCompile("(?ms)^```"+language+"\n(.*?)^```").FindAllStringSubmatch(read(t, page), -1) {
-		found = append(found, m[1])
-	}
-	return found
-}
+var programs = []string{"cyclekit-controller", "kubectl-cycle"}
 
 func TestOutsideTheCheckout(t *testing.T) {
-	o := publish(t)
-	for _, name := range []string{"cyclekit-controller", "kubectl-cycle"} {
-		run(t, t.TempDir(), append(o.env, "GOFLAGS="), "go", "install", module+"/examples/"+name+"@"+o.commit)
-	}
-	t.Run("GoInstall", func(t *testing.T) { cycleWithBinaries(t, o.bin) })
-
-	t.Run("Archive", func(t *testing.T) {
-		dist, name := t.TempDir(), "cyclekit-"+version+"-"+runtime.GOOS+"-"+runtime.GOARCH
-		run(t, o.repo, nil, "make", "dist", "DIST="+dist, "VERSION="+version, "PLATFORMS="+runtime.GOOS+"/"+runtime.GOARCH)
-		run(t, dist, nil, "shasum", "-a", "256", "-c", "SHA256SUMS")
-		run(t, dist, nil, "tar", "-xzf", name+".tar.gz")
-		run(t, filepath.Join(dist, name), nil, "kubectl", "kustomize", "examples/deploy/aws")
-		cycleWithBinaries(t, filepath.Join(dist, name))
-	})
-
-	t.Run("TheManualsProgramEmbedsSetup", func(t *testing.T) {
-		dir := o.newModule()
-		write(t, blocks(t, filepath.Join(root, "docs", "embedding.md"), "go")[0], dir, "main.go")
-		run(t, dir, o.env, "go", "build", "-o", "user", ".")
-		r, _ := serve(t, filepath.Join(dir, "user"))
-		r.Apply("all")
-		r.Succeeds("all")
-		r.Check()
-	})
-
-	t.Run("ToolkitCompilesNoCloudSDK", func(t *testing.T) {
-		dir := o.newModule()
-		write(t, "package main\n\nimport (\n_ \""+module+"/predicates\"\n_ \""+module+"/ratelimiters\"\n)\n\nfunc main() {}\n", dir, "main.go")
-		run(t, dir, o.env, "go", "build", "-o", "user", ".")
-		if deps := strings.Fields(run(t, dir, o.env, "go", "list", "-deps", ".")); slices.ContainsFunc(deps, isCloudSDK) || len(deps) == 0 {
-			t.Errorf("it compiles %v", deps)
-		}
-	})
-
+	u := publish(t)
+	u.install("cmd")
+	u.meanwhile("Dist", (*user).unpackDist)
+	u.meanwhile("OldInstallPaths", (*user).installFromOldPaths)
+	u.meanwhile("ExampleInAModuleOfOnesOwn", (*user).copyExample)
+	u.meanwhile("ToolkitUpgradesNothing", (*user).getToolkit)
 	for _, page := range pages(t) {
-		t.Run(filepath.Base(page), func(t *testing.T) {
-			user := *o
-			user.T = t
-			user.follow(page)
-		})
+		u.meanwhile(filepath.Base(page), func(u *user) { u.follow(page) })
 	}
 }
 
-// follow does what a page says: it compiles the Go, applies the YAML and runs the commands.
-func (o *outside) follow(page string) {
-	for _, source := range blocks(o.T, page, "go") {
-		dir := o.newModule()
-		write(o.T, source, dir, "snippet_test.go")
-		run(o.T, dir, o.env, "go", "vet", ".")
+func (u *user) install(dir string) {
+	command := []string{"go", "install"}
+	for _, name := range programs {
+		command = append(command, module+"/"+dir+"/"+name+"@"+u.commit)
 	}
-	manifests, script := blocks(o.T, page, "yaml"), strings.Join(blocks(o.T, page, "sh"), "")
-	env, work := o.env, o.TempDir()
-	if len(manifests) > 0 || strings.Contains(script, "kubectl ") {
-		_, cluster := serveBinary(o.T, o.bin)
-		env = slices.Concat(env, cluster)
-		run(o.T, root, env, "kubectl", "apply", "-f", "examples/deploy/samples/nodegroup.yaml")
-	}
-	for _, manifest := range manifests {
-		write(o.T, manifest, work, "manifest.yaml")
-		run(o.T, work, env, "kubectl", "apply", "--dry-run=server", "--validate=strict", "-f", "manifest.yaml")
-	}
-	// The page about Cyclops starts from a file of the user's.
-	write(o.T, strings.ReplaceAll(read(o.T, root, "examples/deploy/samples/nodegroup.yaml"), "cyclekit.dev", "atlassian.com"), work, "nodegroups.yaml")
+	u.run(u.TempDir(), command...)
+}
 
-	user := ""
-	for line := range strings.Lines(script) {
-		dir := root
-		switch {
-		case strings.HasPrefix(line, "make "):
-			line = "make -n " + line[len("make "):] // .ci/run runs the targets themselves
-		case strings.HasPrefix(line, "go ") && strings.Contains(line, module):
-			if user == "" {
-				user = o.newModule()
-			}
-			dir, line = user, strings.ReplaceAll(line, "@latest", "@"+o.commit)
-		case strings.Contains(line, "nodegroups.yaml"):
-			dir = work
+func (u *user) installFromOldPaths() {
+	old := u.TempDir()
+	u.env = append(u.env, "GOBIN="+old)
+	u.install("examples")
+	for _, name := range programs {
+		ask := func(dir string) string {
+			return u.run(dir, "sh", "-ec", `"./$0" --version && "./$0" --help 2>&1`, name)
 		}
-		run(o.T, dir, append(env, "GOFLAGS="), "sh", "-ec", line)
+		if got, want := ask(old), ask(u.bin); got != want || !strings.Contains(got, u.commit[:12]) {
+			u.Errorf("from its old path, %s says\n%s\nand from cmd\n%s", name, got, want)
+		}
+	}
+}
+
+func (u *user) copyExample() {
+	dir := u.newModule()
+	write(u.T, read(u.T, root, "examples/aws-controller/main.go"), dir, "main.go")
+	u.run(dir, "go", "build", "-mod=mod", "-o", "user", ".")
+	r := u.cluster(rig.Config{Cloud: rig.AWSStandby, Sandbox: []sandbox.Option{sandbox.InMemory()}})
+	serve(r, "", nil, filepath.Join(dir, "user"))
+	r.Apply("all")
+	r.Succeeds("all")
+	expectCycled(r)
+}
+
+func (u *user) getToolkit() {
+	dir := u.TempDir()
+	must(u.T, os.CopyFS(dir, os.DirFS("testdata/operator")))
+	before := versions(u.T, filepath.Join(dir, "go.mod"))
+	if v := before["sigs.k8s.io/controller-runtime"]; v != "v0.23.3" {
+		u.Fatalf("the operator starts on controller-runtime %q", v)
+	}
+	get, source := []string{"go", "get"}, "package main\n"
+	for _, pkg := range []string{"ratelimiters", "predicates", "cyclekit/gates", "cyclekit/startup"} {
+		get, source = append(get, module+"/"+pkg+"@"+u.commit), source+`import _ "`+module+"/"+pkg+"\"\n"
+	}
+	u.run(dir, get...)
+	write(u.T, source, dir, "toolkit.go")
+	// Listing needs all that a build does, and spares compiling a third client-go.
+	deps := strings.Fields(u.run(dir, "go", "list", "-deps", "."))
+
+	after := versions(u.T, filepath.Join(dir, "go.mod"))
+	for path, was := range before {
+		// Google's SDK needs a later x/time than controller-runtime does.
+		if after[path] != was && path != "golang.org/x/time" {
+			u.Errorf("%s went from %s to %s", path, was, after[path])
+		}
+	}
+	heavy := func(path string) bool { return isCloudSDK(path) || under(path, "go.opentelemetry.io") }
+	if slices.ContainsFunc(deps, heavy) || !slices.Contains(deps, module+"/predicates") {
+		u.Errorf("it compiles %v", deps)
 	}
 }

@@ -1,7 +1,6 @@
 package controller
 
 import (
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -98,16 +97,5 @@ func TestDeployedAsItsServiceAccountItCyclesItsOwnNodes(t *testing.T) {
 				r.Expect(!strings.Contains(p.log(), awssim.SecretAccessKey), "a credential was logged")
 			}
 		})
-	}
-}
-
-func TestImageDoesNotRunAsRoot(t *testing.T) {
-	dockerfile, err := os.ReadFile(filepath.Join(deploy, "Dockerfile"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	// runAsNonRoot needs a numeric user.
-	if _, last, _ := strings.Cut(string(dockerfile), "FROM scratch"); !strings.Contains(last, "\nUSER 65532:65532\n") {
-		t.Error("the last stage sets no numeric user")
 	}
 }
