@@ -86,8 +86,11 @@ lint: need-go $(LINT)/.done ## Run golangci-lint on all code
 vet: need-go ## Run go vet
 	go vet -tags mutants,release,aws,gcp ./...
 
+list_crds = (cd $(1) && printf 'apiVersion: kustomize.config.k8s.io/v1beta1\nkind: Kustomization\nresources:\n' && printf '  - %s\n' cyclekit.dev_*.yaml | LC_ALL=C sort) >$(1)/kustomization.yaml
+
 generate: need-go $(GEN)/.done ## Rewrite the CRDs, the deep-copy code, the API reference and the copies in the chart
 	"$(GEN)/controller-gen" object crd paths=./cyclekit/api/... output:crd:dir=cyclekit/api/v1/crds
+	@$(call list_crds,cyclekit/api/v1/crds)
 	go test ./internal/release -run APIReference -update
 	scripts/chart-files charts/cyclekit/generated
 	go mod tidy -modfile $(NEWEST)
@@ -120,7 +123,7 @@ check-generated: need-go $(GEN)/.done ## Fail if generate or go mod tidy would c
 	@fresh=$$(mktemp -d) && trap 'rm -r "$$fresh"' EXIT && \
 	"$(GEN)/controller-gen" object crd paths=./cyclekit/api/... output:object:dir="$$fresh" output:crd:dir="$$fresh/crds" && \
 	diff -u cyclekit/api/v1/zz_generated.deepcopy.go "$$fresh/zz_generated.deepcopy.go" && \
-	diff -ru -x kustomization.yaml cyclekit/api/v1/crds "$$fresh/crds" && \
+	$(call list_crds,"$$fresh/crds") && diff -ru cyclekit/api/v1/crds "$$fresh/crds" && \
 	scripts/chart-files "$$fresh/chart" && diff -ru charts/cyclekit/generated "$$fresh/chart" && \
 	go mod tidy -diff -modfile $(NEWEST) || { echo "Generated files are stale: run make generate." >&2; exit 1; }
 	go mod tidy -diff
