@@ -8,7 +8,9 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"strconv"
 	"strings"
+	"time"
 )
 
 // Webhook returns a Notifier that posts JSON to an http or https address, in the
@@ -26,9 +28,10 @@ type webhook struct{ address string }
 
 type payload struct {
 	Text string `json:"text"`
-	// Both are false, so that what users wrote is neither styled nor fetched.
-	Markdown bool `json:"mrkdwn"`
-	Unfurl   bool `json:"unfurl_links"`
+	// All are false, so that what users wrote is neither styled nor fetched.
+	Markdown    bool `json:"mrkdwn"`
+	Unfurl      bool `json:"unfurl_links"`
+	UnfurlMedia bool `json:"unfurl_media"`
 }
 
 func (w webhook) Notify(ctx context.Context, n Notice) error {
@@ -42,22 +45,44 @@ func (w webhook) Notify(ctx context.Context, n Notice) error {
 	if err != nil {
 		return err
 	}
+	resp, err := w.post(ctx, body)
+	if err == nil && resp.status == http.StatusTooManyRequests {
+		// Slack takes about one post a second.
+		select {
+		case <-time.After(resp.retryAfter):
+			resp, err = w.post(ctx, body)
+		case <-ctx.Done():
+		}
+	}
+	if err == nil && resp.status/100 != 2 {
+		return fmt.Errorf("the webhook answered %d", resp.status)
+	}
+	return err
+}
+
+type answer struct {
+	status     int
+	retryAfter time.Duration
+}
+
+func (w webhook) post(ctx context.Context, body []byte) (answer, error) {
 	req, err := http.NewRequestWithContext(ctx, http.MethodPost, w.address, bytes.NewReader(body))
 	if err != nil {
-		return withoutAddress(err)
+		return answer{}, withoutAddress(err)
 	}
 	req.Header.Set("Content-Type", "application/json")
 	req.Close = true // notices are too rare to keep a connection for
 	client := http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 	resp, err := client.Do(req)
 	if err != nil {
-		return withoutAddress(err)
+		return answer{}, withoutAddress(err)
 	}
 	defer resp.Body.Close() //nolint:errcheck // Never read.
-	if resp.StatusCode/100 != 2 {
-		return fmt.Errorf("the webhook answered %d", resp.StatusCode)
+	seconds, err := strconv.ParseUint(resp.Header.Get("Retry-After"), 10, 16)
+	if err != nil {
+		seconds = 1
 	}
-	return nil
+	return answer{resp.StatusCode, min(time.Duration(seconds)*time.Second, time.Minute)}, nil
 }
 
 func withoutAddress(err error) error {

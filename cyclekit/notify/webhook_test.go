@@ -9,6 +9,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	v1 "github.com/cyclekit/kit/cyclekit/api/v1"
@@ -34,7 +35,7 @@ func ExampleWebhook() {
 		fmt.Println(err)
 	}
 	// Output:
-	// {"text":"Request kube-system/workers: Successful. Replaced 12 nodes","mrkdwn":false,"unfurl_links":false}
+	// {"text":"Request kube-system/workers: Successful. Replaced 12 nodes","mrkdwn":false,"unfurl_links":false,"unfurl_media":false}
 }
 
 func TestUsersTextMentionsNobody(t *testing.T) {
@@ -72,6 +73,25 @@ func TestErrorsKeepTheAddressSecret(t *testing.T) {
 		}
 		if err == nil || !strings.Contains(err.Error(), says) || strings.Contains(err.Error(), "s3cret") {
 			t.Errorf("%s gives %v, want %q", address, err, says)
+		}
+	}
+}
+
+func TestARateLimitIsRetriedOnce(t *testing.T) {
+	for limited, wantErr := range map[int32]bool{1: false, 5: true} {
+		var posts atomic.Int32
+		receiver := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			if posts.Add(1) <= limited {
+				w.Header().Set("Retry-After", "0")
+				w.WriteHeader(http.StatusTooManyRequests)
+			}
+		}))
+		webhook, err := notify.Webhook(receiver.URL)
+		if err == nil {
+			err = webhook.Notify(t.Context(), ended(""))
+		}
+		if receiver.Close(); (err != nil) != wantErr || posts.Load() != 2 {
+			t.Errorf("got %v after %d posts, of which %d were to be refused", err, posts.Load(), limited)
 		}
 	}
 }
