@@ -31,6 +31,10 @@ type Group struct {
 	// Warnings name settings that make a cycle riskier without ruling it out.
 	Warnings []string
 
+	// Parts are set if the name stands for other groups, as that of a node pool does for
+	// one in each zone. They are those groups' IDs, and can change. Only ID is set beside them.
+	Parts []string
+
 	// Data carries what else the provider's steps need from this read.
 	Data json.RawMessage
 }

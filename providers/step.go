@@ -30,10 +30,13 @@ const (
 	// RollBack undoes a surge from any point, including one whose call may or
 	// may not have been made. It is Done once the old machine, if it still
 	// exists, is in service, the extra one is gone, and the group has the size
-	// and settings that it would have had without the surge.
+	// and settings that it would have had without the surge. Where that would make the
+	// cloud end another machine, it may remove one of Step.Candidates in the extra one's
+	// place, or else it keeps both and fails as [Blocked].
 	RollBack Goal = "RollBack"
 	// KeepBoth gives up on removing the extra machine, because it could not be
-	// drained. It is Done once both machines are in service.
+	// drained. It is Done once both machines are in service. Where that would make
+	// the cloud end another machine, it fails as [Blocked], and one stays Parked.
 	KeepBoth Goal = "KeepBoth"
 )
 
@@ -72,7 +75,8 @@ type Step struct {
 	// are the IDs of the Pending and InService members that the group may have
 	// launched for this replacement and that none under way has claimed, the
 	// likeliest first. The later ones may have replaced other machines already,
-	// so adopt one only when the group's count shows that the place was refilled.
+	// so adopt one only when the group's count shows that the place was refilled. Beside
+	// a replacement that is alive, a rollback gets them only if that one is fit to stay.
 	Candidates []string
 	// Peers are the other replacements under way in the group. A provider that
 	// changes a group's setting records that in its own State, and finds here

@@ -16,7 +16,8 @@ const (
 	// one is Ready and schedulable, and no running machine's Node is deleted.
 	Capacity Invariant = checker.Capacity
 	// Pods means that pods leave by eviction, and no machine is terminated with movable pods
-	// on it, unless a setting or the repair of a node that is not Ready allows it.
+	// on it, unless a setting or the repair of a node that is not Ready allows it. Nor does
+	// a call make the cloud end a node's machine of its own choosing.
 	Pods Invariant = checker.Pods
 	// Width means that cordoned nodes stay within concurrency, and extra machines within
 	// maxSurge. A repair has its own, beside a rollout's.
@@ -24,7 +25,7 @@ const (
 	// NoResidue means that a group on which no request is at work has its own size and none
 	// of the controller's marks or journals, and others' marks are never lifted.
 	// Once a request has ended with CleanupIncomplete, its groups' sizes and extra
-	// machines are no longer checked.
+	// machines are no longer checked, and a machine that it names may be parked.
 	NoResidue Invariant = checker.NoResidue
 	// OneOwner means that one rollout holds a group at a time, and only holders cordon.
 	OneOwner Invariant = checker.OneOwner

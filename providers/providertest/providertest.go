@@ -5,7 +5,7 @@
 // loses requests and replies, drops unsaved State, lags reads, changes the
 // group from outside and rolls back from every point. Throughout, it checks that
 // no step mutates without an Intent or more than once, and that no running
-// machine is terminated without a drain. At the end, the group must have its
+// machine is terminated without a drain, by a call or by the cloud because of one. At the end, the group must have its
 // own size and nothing left over.
 //
 // It runs in the virtual time of testing/synctest, so the provider must reach
@@ -27,12 +27,15 @@ type Backend struct {
 	New func(cloudsim.Timing) (providers.CloudProvider, cloudsim.Cloud, error)
 	// Zones is how many zones each group spans. The default is 1.
 	Zones int
+	// NoSurge is for a kind of group on which the goal Surge is refused. The suite then
+	// checks that the refusal changes nothing, and runs the scenarios of the goal Replace.
+	NoSurge bool
 }
 
 // Run runs the suite, with one subtest for each scenario and kind of trouble.
 func Run(t *testing.T, backend Backend) {
 	t.Helper()
-	for _, c := range checks() {
+	for _, c := range checks(backend) {
 		t.Run(c.name, func(t *testing.T) {
 			if err := c.run(t, backend); err != nil {
 				t.Error(err)
@@ -48,9 +51,9 @@ type check struct {
 	trouble  trouble
 }
 
-func checks() []check {
+func checks(backend Backend) []check {
 	var all []check
-	for _, s := range scenarios() {
+	for _, s := range scenarios(backend) {
 		for _, trouble := range troubles() {
 			all = append(all, check{s.name + "/" + trouble.name, s.run, trouble})
 			if s.calmOnly {

@@ -82,7 +82,7 @@ func TestBrokenProvidersFail(t *testing.T) {
 				cloud := fake.New(timing)
 				return broken{cloud, tc.step}, cloud, nil
 			}}
-			for _, c := range checks() {
+			for _, c := range checks(backend) {
 				if err := c.run(t, backend); err != nil && strings.Contains(err.Error(), tc.want) {
 					return
 				}

@@ -3,6 +3,7 @@ package providertest
 import (
 	"context"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -142,6 +143,15 @@ func (r *rig) begin(n int, goal providers.Goal) []*drive.Replacement {
 func (r *rig) surged() ([]*drive.Replacement, error) {
 	started := r.begin(1, providers.Surge)
 	return started, r.Finish(r.ctx, started...)
+}
+
+// surgeAsMany runs until the surges are done, or for a while. A provider may hold some back
+// until others have ended.
+func (r *rig) surgeAsMany(started []*drive.Replacement) error {
+	end := time.Now().Add(3 * time.Minute)
+	return r.Until(r.ctx, func() bool {
+		return time.Now().After(end) || !slices.ContainsFunc(started, func(x *drive.Replacement) bool { return !x.Done() })
+	})
 }
 
 // reach takes replacements to a new goal.

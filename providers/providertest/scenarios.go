@@ -19,16 +19,21 @@ type scenario struct {
 	calmOnly bool
 }
 
-func scenarios() []scenario {
-	return []scenario{
+func scenarios(backend Backend) []scenario {
+	common := []scenario{
 		{name: "Read", run: readGroup, calmOnly: true},
 		{name: "ReadErrors", run: readErrors, calmOnly: true},
 		{name: "ForeignState", run: foreignState, calmOnly: true},
+		{name: "ReplaceInPlace", run: replaceInPlace},
+		{name: "ReplaceAfterScaleIn", run: replaceAfterScaleIn},
+	}
+	if backend.NoSurge {
+		return append(common, scenario{name: "SurgeIsRefused", run: surgeIsRefused})
+	}
+	return append(common, []scenario{
 		{name: "StaleIntent", run: staleIntent, calmOnly: true},
 		{name: "Denied", run: denied, calmOnly: true},
 		{name: "SlidingWindow", run: slidingWindow},
-		{name: "ReplaceInPlace", run: replaceInPlace},
-		{name: "ReplaceAfterScaleIn", run: replaceAfterScaleIn},
 		{name: "RollBackFromEveryPoint", run: rollBackFromEveryPoint},
 		{name: "SomeRollBack", run: someRollBack},
 		{name: "KeepBoth", run: keepBoth},
@@ -41,7 +46,21 @@ func scenarios() []scenario {
 		{name: "NewDiesThenRetire", run: newDies(providers.Retire, groupSize-1)},
 		{name: "NewDiesThenRollBack", run: newDies(providers.RollBack, groupSize)},
 		{name: "NewScaledIn", run: newScaledIn},
+	}...)
+}
+
+func surgeIsRefused(r *rig) error {
+	started, err := r.surged()
+	if providers.KindOf(err) != providers.Blocked || len(r.Group.SurgeBlockers) == 0 {
+		return fmt.Errorf("got %v and the blockers %q, want an error of kind Blocked", err, r.Group.SurgeBlockers) //nolint:errorlint // It may be nil, and is not the cause.
 	}
+	if err := r.reach(providers.RollBack, started...); err != nil {
+		return err
+	}
+	if n := r.mutations(); n > 0 {
+		return fmt.Errorf("a refused surge made %d mutations", n)
+	}
+	return r.expect(0, groupSize)
 }
 
 func readGroup(r *rig) error {
@@ -216,12 +235,17 @@ func someRollBack(r *rig) error {
 		return err
 	}
 	r.Aim(started[0], providers.RollBack)
-	if err := r.Finish(r.ctx, started[1:]...); err != nil {
+	if err := r.surgeAsMany(started[1:]); err != nil {
 		return err
 	}
 	r.Aim(started[1], providers.RollBack)
-	r.Aim(started[2], providers.Retire)
 	r.Aim(started[3], providers.RollBack)
+	if !started[2].Done() {
+		if err := r.Finish(r.ctx, started[2]); err != nil {
+			return err
+		}
+	}
+	r.Aim(started[2], providers.Retire)
 	if err := r.Finish(r.ctx, started...); err != nil {
 		return err
 	}
@@ -245,7 +269,17 @@ func keepBoth(r *rig) error {
 	if err != nil {
 		return err
 	}
-	if err := r.reach(providers.KeepBoth, x); err != nil {
+	err = r.reach(providers.KeepBoth, x)
+	if providers.KindOf(err) == providers.Blocked && r.backend.Zones > 1 {
+		// One more in the old one's zone would make the cloud rebalance.
+		time.Sleep(time.Minute)
+		machines := r.cloud.Machines()
+		if len(machines) != groupSize+1 || slices.ContainsFunc(machines, func(m cloudsim.Machine) bool { return m.Phase != cloudsim.Running }) {
+			return fmt.Errorf("after %w, the machines are %+v, want both running", err, machines)
+		}
+		return nil
+	}
+	if err != nil {
 		return err
 	}
 	return r.expect(1, groupSize)
@@ -298,27 +332,62 @@ func capacityReturns(r *rig) error {
 }
 
 func groupResized(r *rig) error {
-	bystander := r.Machine(r.Group.Members[r.Members()[groupSize-1]])
 	started := r.begin(2, providers.Surge)
 	if err := r.idle(0); err != nil {
 		return err
 	}
 	r.cloud.Grow(r.group, 2)
+	if err := r.surgeAsMany(started); err != nil {
+		return err
+	}
+	if !started[0].Done() {
+		slices.Reverse(started)
+	}
+	outdated := groupSize - 1
+	aim := func() error {
+		r.Aim(started[0], providers.Retire)
+		r.Aim(started[1], providers.RollBack)
+		return r.idle(0)
+	}
+	remove := func() error {
+		bystander := r.bystander(started)
+		if !r.cloud.Remove(bystander.ID) {
+			return fmt.Errorf("the cloud refused to remove %s", bystander.ID)
+		}
+		if bystander.Image == "v1" {
+			outdated--
+		}
+		return r.idle(r.trouble.timing.ReadLag)
+	}
+	steps := []func() error{aim, remove}
+	if r.backend.Zones > 1 {
+		// No provider can keep zones even against a removal that reads do not show yet.
+		slices.Reverse(steps)
+	}
+	for _, step := range steps {
+		if err := step(); err != nil {
+			return err
+		}
+	}
 	if err := r.Finish(r.ctx, started...); err != nil {
 		return err
 	}
-	r.Aim(started[0], providers.Retire)
-	r.Aim(started[1], providers.RollBack)
-	if err := r.idle(0); err != nil {
-		return err
+	return r.expect(0, outdated)
+}
+
+// bystander returns a machine that no replacement has, in the fullest zone that has one.
+func (r *rig) bystander(started []*drive.Replacement) cloudsim.Machine {
+	inZone, free := map[string]int{}, []providers.Member{}
+	for _, id := range r.Members() {
+		m := r.Group.Members[id]
+		if m.State == providers.Parked {
+			continue
+		}
+		if inZone[m.Zone]++; !slices.ContainsFunc(started, func(x *drive.Replacement) bool { return x.Old.ID == id || x.New == id }) {
+			free = append(free, m)
+		}
 	}
-	if !r.cloud.Remove(bystander.ID) {
-		return fmt.Errorf("the cloud refused to remove %s", bystander.ID)
-	}
-	if err := r.Finish(r.ctx, started...); err != nil {
-		return err
-	}
-	return r.expect(0, groupSize-2)
+	return r.Machine(slices.MaxFunc(free, func(a, b providers.Member) int { return inZone[a.Zone] - inZone[b.Zone] }))
 }
 
 func oldDies(goal providers.Goal) func(*rig) error {
@@ -335,7 +404,7 @@ func oldDies(goal providers.Goal) func(*rig) error {
 		if err := r.reach(goal, x); err != nil {
 			return err
 		}
-		return r.expect(0, groupSize-1)
+		return r.expect(0, groupSize-1+r.rebuiltAsBefore(x))
 	}
 }
 
@@ -351,7 +420,15 @@ func oldDiesDuringRollBack(r *rig) error {
 	if err := r.Finish(r.ctx, x); err != nil {
 		return err
 	}
-	return r.expect(0, groupSize-1)
+	return r.expect(0, groupSize-1+r.rebuiltAsBefore(x))
+}
+
+// rebuiltAsBefore is 1 if the cloud has repaired the old member from the image that it had.
+func (r *rig) rebuiltAsBefore(x *drive.Replacement) int {
+	if m := r.Group.Members[x.Old.ID]; m.Drift != "" && m.Incarnation != x.Old.Incarnation {
+		return 1
+	}
+	return 0
 }
 
 func newDies(goal providers.Goal, outdated int) func(*rig) error {

@@ -94,7 +94,9 @@ func (d *Driver) observe(m cloudsim.Machine) {
 		d.running[m.ID] = m
 	case ran:
 		delete(d.running, m.ID)
-		if m.EndedByProvider && !d.drained[m.ID] {
+		if m.ProvokedBy != "" {
+			d.harm = fmt.Errorf("the call %s made the cloud end %s (%s), which was not drained", m.ProvokedBy, m.ProviderID, m.ChosenFor)
+		} else if m.EndedByProvider && !d.drained[m.ID] {
 			d.harm = fmt.Errorf("the provider terminated %s, which was not drained", m.ProviderID)
 		}
 	}
@@ -126,6 +128,12 @@ func (d *Driver) Begin(id string, goal providers.Goal) *Replacement {
 	r := &Replacement{
 		Old:   providers.Member{ID: m.ID, Incarnation: m.Incarnation, ProviderID: m.ProviderID, Zone: m.Zone},
 		began: d.reads,
+	}
+	// As in the controller, it may claim whatever one that has no machine yet still could.
+	for _, peer := range d.active {
+		if peer.New == "" {
+			r.began = min(r.began, peer.began)
+		}
 	}
 	d.active = append(d.active, r)
 	d.Aim(r, goal)

@@ -55,3 +55,10 @@ func (c *Cache[V]) Load(key string, maxAge time.Duration, fetch func() (V, error
 	}
 	return value, err
 }
+
+// Clear forgets every answer.
+func (c *Cache[V]) Clear() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	clear(c.entries)
+}

@@ -97,6 +97,8 @@ type Turn[R any] struct {
 	Journal[R]
 	// Replacement goes into the result.
 	Replacement string
+	// Sent is set once this step has made its mutation.
+	Sent bool
 
 	permitted string
 }
@@ -172,6 +174,7 @@ func (t *Turn[R]) Mutate(intent string, send func() error) (providers.Result, er
 		return t.result(providers.Result{Next: providers.Call, Intent: intent}, nil)
 	}
 
+	t.Sent = true
 	err := send()
 	call.At = time.Now().UTC()
 	switch providers.KindOf(err) {
@@ -188,6 +191,11 @@ func (t *Turn[R]) Mutate(intent string, send func() error) (providers.Result, er
 		return t.Fail(err)
 	}
 	return t.Wait("asked the cloud to %s", intent)
+}
+
+// Restate returns a result of this step again, with the State as it is by now.
+func (t *Turn[R]) Restate(r providers.Result, err error) (providers.Result, error) {
+	return t.result(r, err)
 }
 
 // Permits reports whether Mutate would send the mutation now.

@@ -177,10 +177,14 @@ func (p *Pass) Read(need Need) (*Read, error) {
 }
 
 // ReadAll is Read for each of some groups, which it returns once however they are spelt.
+// A name that stands for several groups gives those.
 func (p *Pass) ReadAll(names []string, need Need) (reads []*Read, err error) {
-	for _, need.Group = range names {
+	for i := 0; i < len(names); i++ {
+		need.Group = names[i]
 		read, failure := p.Read(need)
 		switch {
+		case failure == nil && len(read.Parts) > 0:
+			names = slices.Concat(names, slices.DeleteFunc(slices.Clone(read.Parts), func(part string) bool { return slices.Contains(names, part) }))
 		case failure != nil && (err == nil || errors.Is(err, ErrReading)):
 			err = failure
 		case failure == nil && !slices.ContainsFunc(reads, func(r *Read) bool { return r.ID == read.ID }):

@@ -55,7 +55,7 @@ func (p *pass) candidates(read *fact.Read, peers []providers.Peer) []string {
 	taken := sets.New(p.Spec.Node.MachineID)
 	if r := p.Status.Replacement; r != nil && read.Alive(r) {
 		// Only a group that has refilled the old machine's place has one to spare.
-		if read.Alive(&p.Spec.Node) {
+		if read.Alive(&p.Spec.Node) && !p.mayKeepReplacement() {
 			return nil
 		}
 		taken.Insert(r.MachineID)
@@ -93,6 +93,13 @@ func (p *pass) candidates(read *fact.Read, peers []providers.Peer) []string {
 		}
 	}
 	return append(joining, ready...)
+}
+
+// mayKeepReplacement reports whether a rollback may remove another new machine in the
+// replacement's place, as a provider does to keep zones even. Only a good one can stay.
+func (p *pass) mayKeepReplacement() bool {
+	failure := p.Status.Failure
+	return p.cloud.goal == providers.RollBack && fact.Serving(p.replacement()) && (failure == nil || failure.Reason == v1.ReasonNodesBlocked)
 }
 
 // pool returns every member that a journal of the group could still claim, which a new

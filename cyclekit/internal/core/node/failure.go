@@ -93,6 +93,9 @@ func (p *pass) refused(err error) error {
 // giveUp ends a node whose machines need a person, and names them. No timeout leads here:
 // after an outage, however long, clean-up goes on.
 func (p *pass) giveUp(why string) error {
+	if earlier := p.Status.Leftover; earlier != "" && p.Status.Step == v1.StepKeepingBoth {
+		p.Status.Leftover = text.Short(string(earlier) + "; " + why)
+	}
 	p.noteLeftover(why)
 	return p.leave(needsPerson)
 }

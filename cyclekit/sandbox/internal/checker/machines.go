@@ -58,6 +58,10 @@ func (c *Checker) ObserveMachine(now cloudsim.Machine) {
 	}
 	g.live--
 	g.extra = max(0, g.extra-1)
+	if m.ProvokedBy != "" && c.nodes[m.NodeName] != nil {
+		c.violate(Pods, "the cloud ended the machine of node %s (%s) because of the call %s", m.NodeName, m.ChosenFor, m.ProvokedBy)
+		return
+	}
 	if m.withdrawal != nil && !m.EndedByProvider {
 		m.withdrawal.to, m.withdrawal = c.version, nil // from now on its absence is someone else's doing
 	}

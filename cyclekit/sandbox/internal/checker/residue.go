@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
+	v1 "github.com/cyclekit/kit/cyclekit/api/v1"
 	"github.com/cyclekit/kit/cyclekit/sandbox/internal/store"
 )
 
@@ -48,7 +50,7 @@ func (c *Checker) residue(ctx context.Context) ([]Violation, error) {
 			add(name, "group %s has %d extra machines", name, size.extra)
 		}
 		for _, m := range g.machines {
-			if m.Parked && !m.gone() {
+			if m.Parked && !m.gone() && !g.leftOver(m) {
 				add(name, "the machine of node %s is parked outside group %s", m.NodeName, name)
 			}
 		}
@@ -83,4 +85,11 @@ func (c *Checker) residue(ctx context.Context) ([]Violation, error) {
 	}
 	slices.SortFunc(all, func(a, b Violation) int { return cmp.Compare(a.Message, b.Message) })
 	return all, nil
+}
+
+// leftOver reports whether a request has named a machine as one that needs a person.
+func (g *group) leftOver(m *machine) bool {
+	return slices.ContainsFunc(g.requests, func(r *request) bool {
+		return slices.ContainsFunc(r.Status.Leftovers, func(l v1.Message) bool { return strings.Contains(string(l), "(node "+m.NodeName+")") })
+	})
 }

@@ -1,0 +1,157 @@
+package pace
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"sync"
+	"time"
+
+	"github.com/cyclekit/kit/providers"
+)
+
+const (
+	// surveyMaxAge is how long a finding stands while a group is being worked on.
+	surveyMaxAge = 15 * time.Second
+	// Reads at least routineGap apart, and evenly so to within routineJitter, are a schedule's.
+	routineGap, routineJitter = 30 * time.Second, 2 * time.Second
+	// readLag is how long a group's members may trail the end of an update.
+	readLag = 20 * time.Second
+)
+
+// Finding is what calls beside the group's own say about it.
+type Finding struct {
+	// Busy says what else is at work on the group.
+	Busy string
+	// Updating is set if the group's drift is that of someone else's rollout, and so is hidden.
+	Updating bool
+	// Blind says why there is no telling whether the group's owner is updating it. Drift
+	// then counts as such an update, until no outdated machine has gone for Patience.
+	Blind    string
+	Patience time.Duration
+
+	SurgeBlockers, ReplaceBlockers, Warnings []string
+}
+
+// Block rules out both strategies.
+func (f *Finding) Block(reason string) {
+	f.SurgeBlockers, f.ReplaceBlockers = append(f.SurgeBlockers, reason), append(f.ReplaceBlockers, reason)
+}
+
+// Surveys paces the calls behind each group's [Finding], so that an idle group costs
+// none. The zero value is ready for use.
+type Surveys struct {
+	mu     sync.Mutex
+	groups Cache[survey]
+}
+
+type survey struct {
+	Finding
+	// settings, members and err are those of the last look.
+	settings string
+	members  map[string]providers.Member
+	err      error
+	looked   time.Time
+
+	read time.Time
+	gap  time.Duration
+	// ended is when an update was first seen to be over.
+	ended time.Time
+	// outdated machines have been there since progress. Once stalled, they are ours to replace.
+	outdated int
+	progress time.Time
+	stalled  bool
+}
+
+// Apply adds a finding to a group that has just been read, and calls look if the last one
+// will not do. A change of settings always makes it look. It reports whether the finding
+// is too old to start a replacement on, as it is only for a scheduled read.
+func (s *Surveys) Apply(group *providers.Group, settings string, look func() (Finding, error)) (stale bool) {
+	now := time.Now()
+	s.mu.Lock()
+	v, _, known := s.groups.Get(group.ID)
+	gap := now.Sub(v.read)
+	routine := gap >= routineGap && (gap-v.gap).Abs() <= routineJitter
+	drifted := NewlyDrifted(v.members, group.Members)
+	stale = now.Sub(v.looked) >= surveyMaxAge
+	due := !known || settings != v.settings || drifted && !v.Updating ||
+		stale && (!routine || v.Busy != "" || v.Updating || !maps.Equal(v.members, group.Members))
+	if v.read, v.gap = now, gap; known {
+		s.groups.Put(group.ID, v)
+	}
+	s.mu.Unlock()
+
+	var found Finding
+	var err error
+	if due {
+		found, err = look()
+	}
+
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if latest, _, ok := s.groups.Get(group.ID); ok {
+		v = latest
+	}
+	if due && !now.Before(v.looked) {
+		v.take(found, err, now)
+		// Drift that no look has explained stays new.
+		if v.settings = settings; err == nil || !drifted {
+			v.members = maps.Clone(group.Members)
+		}
+	}
+	v.apply(group, due && err != nil && drifted)
+	s.groups.Put(group.ID, v)
+	return stale && !due
+}
+
+func (v *survey) take(found Finding, err error, now time.Time) {
+	if v.looked, v.err = now, err; err != nil {
+		return
+	}
+	if v.Updating && !found.Updating {
+		v.ended = now
+	}
+	v.Finding = found
+}
+
+func (v *survey) apply(group *providers.Group, unexplained bool) {
+	outdated := 0
+	for _, m := range group.Members {
+		if m.Drift != "" {
+			outdated++
+		}
+	}
+	if outdated != v.outdated {
+		v.stalled = v.stalled && outdated < v.outdated // More drift is a new update.
+		v.outdated, v.progress = outdated, time.Now()
+	}
+	v.stalled = v.Blind != "" && outdated > 0 && (v.stalled || time.Since(v.progress) >= v.Patience)
+
+	busy, hide := v.Busy, v.Updating
+	switch {
+	case outdated == 0 || hide:
+	case time.Since(v.ended) < readLag:
+		busy, hide = cmp.Or(busy, "an update of the group has only just ended"), true
+	case unexplained:
+		busy, hide = fmt.Sprintf("cannot tell whether the group is being updated: %v", v.err), true
+	case v.Blind != "" && !v.stalled:
+		busy, hide = v.Blind, true
+	}
+	group.Busy = busy
+	group.SurgeBlockers = append(group.SurgeBlockers, v.SurgeBlockers...)
+	group.ReplaceBlockers = append(group.ReplaceBlockers, v.ReplaceBlockers...)
+	group.Warnings = append(group.Warnings, v.Warnings...)
+	if v.Blind != "" {
+		group.Warnings = append(group.Warnings, v.Blind)
+	}
+	if v.err != nil {
+		group.Warnings = append(group.Warnings, fmt.Sprintf("cannot tell whether the group is being updated: %v", v.err))
+	}
+	if hide {
+		group.Members = maps.Clone(group.Members)
+		for id, m := range group.Members {
+			m.Drift = ""
+			group.Members[id] = m
+		}
+	}
+}
