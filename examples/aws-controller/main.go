@@ -8,8 +8,10 @@ import (
 	"flag"
 	"log/slog"
 	"os"
+	"time"
 	_ "time/tzdata" // NodeGroups name time zones, and an image may have none
 
+	awssdk "github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/config"
 	"github.com/go-logr/logr"
 	"k8s.io/client-go/rest"
@@ -30,7 +32,9 @@ func main() {
 }
 
 func run(ctx context.Context, cluster *rest.Config) error {
-	sdk, err := config.LoadDefaultConfig(ctx)
+	sdk, err := config.LoadDefaultConfig(ctx, config.WithCredentialsCacheOptions(func(o *awssdk.CredentialsCacheOptions) {
+		o.ExpiryWindow = 2 * time.Minute // or credentials can expire while a call is on its way
+	}))
 	if err != nil {
 		return err
 	}

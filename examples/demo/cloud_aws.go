@@ -13,7 +13,7 @@ import (
 
 func init() {
 	clouds["aws"] = func(_ context.Context, timing cloudsim.Timing) (cloudsim.Cloud, providers.CloudProvider, error) {
-		cloud := awssim.New(timing)
+		cloud := awssim.New(timing, awssim.WithSettings(awssim.Settings{VendorDefaults: true}))
 		return cloud, aws.New(cloud.LoopbackConfig()), nil
 	}
 }

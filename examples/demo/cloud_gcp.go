@@ -13,7 +13,7 @@ import (
 
 func init() {
 	clouds["gcp"] = func(ctx context.Context, timing cloudsim.Timing) (cloudsim.Cloud, providers.CloudProvider, error) {
-		cloud := gcpsim.New(timing)
+		cloud := gcpsim.New(timing, gcpsim.WithSettings(gcpsim.Settings{VendorDefaults: true, NoRedistribution: true}))
 		provider, err := gcp.New(ctx, cloud.LoopbackClientOptions())
 		if err != nil {
 			cloud.Close()

@@ -20,7 +20,8 @@ import (
 const (
 	noFencing       = "Clouds have no fencing"
 	autoscalerUndid = "An autoscaler that removes either machine of a surge"
-	noCompareAndSet = "AWS has no compare-and-set"
+	lostResize      = "A rollback on AWS can overwrite a resize"
+	ownRebalance    = "AWS also rebalances by itself"
 	readsLag        = "Reads of a cloud are taken to lag"
 )
 
@@ -29,7 +30,7 @@ func TestEachExcuseRestsOnAStatedLimit(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, limit := range []string{noFencing, autoscalerUndid, noCompareAndSet, readsLag} {
+	for _, limit := range []string{noFencing, autoscalerUndid, lostResize, ownRebalance, readsLag} {
 		if !strings.Contains(string(manual), "- **"+limit) {
 			t.Errorf("docs/safety.md has no limit %q", limit)
 		}
@@ -50,15 +51,15 @@ type excuse struct {
 // readGap is the longest from one read of a group to the next.
 const readGap = 11 * time.Second
 
-// races returns the writes of an AWS group's numbers that undid what the autoscaler, or a
-// launch, had done since the read that they rested on.
+// races returns the writes of an AWS group's numbers that undid what the autoscaler
+// had done since the read that they rested on.
 func (s *simulation) races() (raced []overwrite) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, w := range s.overwrites {
 		from := w.sent.Add(-s.timing.ReadLag)
 		resized := slices.ContainsFunc(s.resizes, func(at time.Time) bool { return !at.Before(from) && !at.After(w.landed) })
-		if resized || w.name == "SetDesiredCapacity" && len(s.between(&s.boots, from, w.landed)) > 0 {
+		if resized {
 			raced = append(raced, w)
 		}
 	}
@@ -72,11 +73,11 @@ func (s *simulation) issueExcuses(requests []v1.CycleNodeRequest) {
 		}
 	}
 	for _, w := range s.races() {
-		issue(w.name+" raced", noCompareAndSet, "", 2, sandbox.NoResidue, sandbox.Width) // the autoscaler adds at most two
-		for _, victim := range s.between(&s.deaths, w.landed, w.landed.Add(s.timing.Transition)) {
-			issue(w.name+" raced", noCompareAndSet, victim.node, 0, sandbox.Pods)
-			issue(w.name+" raced", noCompareAndSet, "", 0, sandbox.Capacity)
-		}
+		issue(w.name+" raced", lostResize, "", 2, sandbox.NoResidue, sandbox.Width) // the autoscaler adds at most two
+	}
+	// A rebalance launches before it terminates.
+	for range s.between(&s.rebalances, time.Time{}, time.Now()) {
+		issue("autoscaler shrinks", ownRebalance, "", 1, sandbox.Width)
 	}
 	// The group stays one machine larger for each surge that is undone, which every later launch shows.
 	if s.surgesUndone > 0 {
@@ -130,7 +131,7 @@ func (e *excuse) covers(message string) bool {
 		var got, want int
 		if _, counts, found := strings.Cut(message, marker); found {
 			_, err := fmt.Sscanf(counts, format, &got, &want)
-			return err == nil && got-want <= e.by && (want <= got || e.limit == noCompareAndSet && want-got <= e.by)
+			return err == nil && got-want <= e.by && (want <= got || e.limit == lostResize && want-got <= e.by)
 		}
 	}
 	return e.invariant == sandbox.Capacity && strings.Contains(message, "Ready nodes out of group")

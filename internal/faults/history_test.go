@@ -9,6 +9,8 @@ import (
 
 	"pgregory.net/rapid"
 
+	v1 "github.com/cyclekit/kit/cyclekit/api/v1"
+	"github.com/cyclekit/kit/internal/rig"
 	"github.com/cyclekit/kit/providers/cloudsim"
 )
 
@@ -78,9 +80,9 @@ func histories() *rapid.Generator[history] {
 	})
 	return rapid.Custom(func(t *rapid.T) history {
 		h := history{
-			mechanism:   oneOf(t, "mechanism", mechanisms()...),
+			mechanism:   oneOf(t, "mechanism", slices.Concat(mechanisms(), otherGroups())...),
 			nodes:       oneOf(t, "nodes", 2, 3, 4),
-			zones:       oneOf(t, "zones", 1, 2),
+			zones:       oneOf(t, "zones", 1, 2, 3),
 			concurrency: oneOf[int32](t, "concurrency", 1, 2),
 			timing: cloudsim.Timing{
 				Boot: oneOf(t, "boot", 5*s, 30*s), Transition: oneOf(t, "transition", s, 5*s), ReadLag: oneOf(t, "lag", 0, s, 4*s, 12*s),
@@ -106,4 +108,12 @@ func histories() *rapid.Generator[history] {
 		h.maxSurge = h.concurrency + oneOf[int32](t, "spare", 0, 1)
 		return h
 	})
+}
+
+// otherGroups are the kinds of group that have no mechanism of their own.
+func otherGroups() []mechanism {
+	return []mechanism{
+		{rig.AWSManaged, v1.StrategySurge}, {rig.AWSWarmPool, v1.StrategySurge}, {rig.AWSWeighted, v1.StrategyTerminateFirst},
+		{rig.GCPManaged, v1.StrategySurge}, {rig.GCPDefault, v1.StrategyTerminateFirst},
+	}
 }

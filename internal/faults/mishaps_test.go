@@ -56,7 +56,7 @@ var mishaps = map[string]mishap{
 	"machines never join": {false, badImage(sandbox.ImageBehavior{NeverJoins: true})},
 	"pods crash":          {false, badImage(sandbox.ImageBehavior{PodsCrash: true})},
 	"launches fail":       {false, failLaunches},
-	"autoscaler grows":    {true, func(s *simulation, e event) { s.Cloud.Grow(s.Group, 1+e.pick%2) }},
+	"autoscaler grows":    {true, grow},
 	"autoscaler shrinks":  {false, onMachine(shrink)},
 	"pause":               {true, pause},
 	"width changes": {true, func(s *simulation, e event) {
@@ -138,6 +138,14 @@ func badImage(behavior sandbox.ImageBehavior) func(*simulation, event) {
 func failLaunches(s *simulation, e event) {
 	s.Cloud.FailLaunches(s.Group, "out of stock")
 	s.after(8*e.span, func() { s.Cloud.FailLaunches(s.Group, "") })
+}
+
+func grow(s *simulation, e event) {
+	n := 1 + e.pick%2
+	if s.On == rig.AWSWeighted {
+		n *= 2 // whole machines
+	}
+	s.Cloud.Grow(s.Group, n)
 }
 
 func shrink(s *simulation, _ event, m cloudsim.Machine) {

@@ -75,9 +75,11 @@ type simulation struct {
 	writes, await int
 	overwrites    []overwrite
 
-	diaryMu       sync.Mutex
-	diary         []string
-	boots, deaths []moment
+	diaryMu sync.Mutex
+	diary   []string
+	boots   []moment
+	// rebalances are the ends of machines in one that no call provoked.
+	rebalances []moment
 }
 
 // overwrite is a call that sets one of an AWS group's numbers outright.
@@ -116,7 +118,7 @@ func simulate(t *testing.T, h history) (excused bool) {
 		}()
 		defer st.Cloud.Watch(s.noteMachine)()
 		if aws, ok := s.Cloud.(*awssim.Cloud); ok && h.full {
-			s.maxSize = h.nodes
+			s.maxSize, _ = s.Cloud.Size(s.Group)
 			if h.On == rig.AWSLaunch {
 				s.maxSize += int(h.maxSurge)
 			}
@@ -138,6 +140,11 @@ func simulate(t *testing.T, h history) (excused bool) {
 		}
 		for len(s.due) > 0 {
 			s.live(time.Until(s.due[0].at))
+		}
+		if aws, ok := s.Cloud.(*awssim.Cloud); ok && h.On == rig.AWSLaunch && h.full && s.had("autoscaler grows") {
+			// A surge waits for room without limit.
+			s.live(10 * time.Minute)
+			aws.SetLimits(s.Group, 0, 100)
 		}
 		s.judge(s.finish())
 		excused = slices.ContainsFunc(s.excuses, func(e excuse) bool { return e.taken })
@@ -167,19 +174,21 @@ func (s *simulation) note(format string, args ...any) {
 }
 
 func (s *simulation) noteMachine(m cloudsim.Machine) {
-	s.note("  machine %s is %s, parked %t", m.NodeName, m.Phase, m.Parked)
+	s.note("  machine %s in %s is %s, parked %t %s", m.NodeName, m.Zone, m.Phase, m.Parked, m.ChosenFor)
 	s.diaryMu.Lock()
 	defer s.diaryMu.Unlock()
 	switch m.Phase {
 	case cloudsim.Booting:
 		s.boots = append(s.boots, moment{m.NodeName, time.Now()})
 	case cloudsim.Terminating:
-		s.deaths = append(s.deaths, moment{m.NodeName, time.Now()})
+		if m.ChosenFor == cloudsim.Rebalance && m.ProvokedBy == "" {
+			s.rebalances = append(s.rebalances, moment{m.NodeName, time.Now()})
+		}
 	default:
 	}
 }
 
-// between returns those of s.boots or s.deaths that came from one time to another.
+// between returns those of s.boots or s.rebalances that came from one time to another.
 func (s *simulation) between(all *[]moment, from, to time.Time) []moment {
 	s.diaryMu.Lock()
 	defer s.diaryMu.Unlock()

@@ -10,7 +10,6 @@ import (
 
 	v1 "github.com/cyclekit/kit/cyclekit/api/v1"
 	"github.com/cyclekit/kit/cyclekit/sandbox"
-	"github.com/cyclekit/kit/internal/rig"
 	"github.com/cyclekit/kit/providers/aws/awssim"
 )
 
@@ -21,13 +20,13 @@ func (s *simulation) judge(requests []v1.CycleNodeRequest) {
 	for _, request := range requests {
 		status := request.Status
 		s.note("request %s ended %s (%s): %s", request.Name, status.Phase, status.Reason, status.Message)
-		if harmless && !s.outgrown(request) {
+		if harmless {
 			s.Expect(status.Phase == v1.PhaseSuccessful, "nothing stood in its way, but request %s ended %s: %s", request.Name, status.Phase, status.Message)
 		}
 		// This reason turns some of the sandbox's checks off, so it must not come lightly.
 		s.Expect(!incomplete(request) || s.mayKeepBoth(status) || s.mayBeUnclear(status), "request %s gave up: %s", request.Name, status.Message)
 	}
-	if harmless && !slices.ContainsFunc(requests, s.outgrown) {
+	if harmless {
 		s.Expect(len(s.Originals()) == 0, "%d of the first machines are left", len(s.Originals()))
 	}
 	if aws, ok := s.Cloud.(*awssim.Cloud); ok && s.full && !s.had("autoscaler grows") && !slices.ContainsFunc(requests, incomplete) {
@@ -58,12 +57,6 @@ func (s *simulation) deleted(existing []v1.CycleNodeRequest) (gone []v1.CycleNod
 		}
 	}
 	return gone
-}
-
-// outgrown reports whether r was refused because the autoscaler took the last room under MaxSize.
-func (s *simulation) outgrown(r v1.CycleNodeRequest) bool {
-	return s.On == rig.AWSLaunch && s.full && s.had("autoscaler grows") &&
-		r.Status.Reason == v1.ReasonCloudRefused && strings.Contains(string(r.Status.Message), "at its MaxSize")
 }
 
 // checkLeftovers stands in for the sandbox, which does not check the size of a group that has

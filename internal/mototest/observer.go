@@ -50,6 +50,12 @@ func (s *Server) AddGroup(spec cloudsim.GroupSpec) string {
 	}); err != nil {
 		s.t.Fatal(err)
 	}
+	// moto picks zones at random, and never rebalances them.
+	if _, err := s.autoscaling.SuspendProcesses(ctx, &autoscaling.SuspendProcessesInput{
+		AutoScalingGroupName: &spec.Name, ScalingProcesses: []string{"AZRebalance"},
+	}); err != nil {
+		s.t.Fatal(err)
+	}
 	if err := s.refresh(ctx); err != nil {
 		s.t.Fatal(err)
 	}

@@ -134,11 +134,7 @@ func (r *Rig) start(cloud cloudsim.Observer) {
 }
 
 func (r *Rig) addGroup(name string, size int) string {
-	spec := cloudsim.GroupSpec{Name: name, Size: size, Zones: r.config.Zones}
-	if r.config.Cloud == GCPZonal {
-		spec.Zones = 1
-	}
-	return r.Cloud.AddGroup(spec)
+	return r.Cloud.AddGroup(r.config.Cloud.spec(cloudsim.GroupSpec{Name: name, Size: size, Zones: r.config.Zones}))
 }
 
 // AddGroup adds a group whose machines count as original, and waits for its nodes.

@@ -1,6 +1,7 @@
 package aws
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -25,9 +26,9 @@ const (
 // scanActivities visits the group's activities, newest first, until visit
 // returns false.
 func (m move) scanActivities(ctx context.Context, pages int, visit func(types.Activity) bool) error {
-	in := &autoscaling.DescribeScalingActivitiesInput{AutoScalingGroupName: &m.Group.ID, MaxRecords: awssdk.Int32(100)}
+	in := &autoscaling.DescribeScalingActivitiesInput{AutoScalingGroupName: &m.name, MaxRecords: awssdk.Int32(100)}
 	for range pages {
-		out, err := invoke(ctx, m.provider.autoscaling.DescribeScalingActivities, in)
+		out, err := invoke(ctx, m.site.autoscaling.DescribeScalingActivities, in)
 		if err != nil {
 			return err
 		}
@@ -43,15 +44,21 @@ func (m move) scanActivities(ctx context.Context, pages int, visit func(types.Ac
 	return nil
 }
 
-// launchError returns the reason if the group's latest launch failed, and did so
-// after the given time.
+// launchError returns the reason if the latest launch that has ended did not succeed,
+// and began after the given time.
 func (m move) launchError(ctx context.Context, after time.Time) (reason string, err error) {
 	err = m.scanActivities(ctx, 1, func(a types.Activity) bool {
 		if !strings.HasPrefix(awssdk.ToString(a.Description), "Launching") {
 			return true
 		}
-		if a.StatusCode == types.ScalingActivityStatusCodeFailed && awssdk.ToTime(a.StartTime).After(after) {
-			reason = awssdk.ToString(a.StatusMessage)
+		switch a.StatusCode {
+		case types.ScalingActivityStatusCodeFailed, types.ScalingActivityStatusCodeCancelled:
+			if awssdk.ToTime(a.StartTime).After(after) {
+				reason = cmp.Or(awssdk.ToString(a.StatusMessage), string(a.StatusCode))
+			}
+		case types.ScalingActivityStatusCodeSuccessful:
+		default:
+			return true
 		}
 		return false
 	})
@@ -73,21 +80,7 @@ func (m move) fateOf(ctx context.Context, id string) (fate, error) {
 	if !turn.Due(&m.Record.Looked, lookInterval) {
 		return undecided, nil
 	}
-	found := undecided
-	err := m.scanActivities(ctx, activityPages, func(a types.Activity) bool {
-		description, cause := awssdk.ToString(a.Description), awssdk.ToString(a.Cause)
-		switch {
-		case !strings.Contains(description, id):
-		case strings.HasPrefix(description, "Launching"), strings.Contains(cause, "moved out of standby"):
-			return false // Anything earlier is from before the instance had this place.
-		case strings.Contains(cause, "shrinking the capacity"):
-			found = shrunk
-			return false
-		case strings.Contains(cause, "taken out of service"), strings.HasPrefix(description, "Detaching"):
-			found = refilled
-		}
-		return true
-	})
+	found, err := m.findFate(ctx, id)
 	if err != nil {
 		return undecided, err
 	}
@@ -95,6 +88,38 @@ func (m move) fateOf(ctx context.Context, id string) (fate, error) {
 		return unexplained, nil
 	}
 	return found, nil
+}
+
+func (m move) findFate(ctx context.Context, id string) (found fate, err error) {
+	err = m.scanActivities(ctx, activityPages, func(a types.Activity) bool {
+		description, cause := awssdk.ToString(a.Description), awssdk.ToString(a.Cause)
+		if !strings.Contains(description, id) {
+			return true
+		}
+		if strings.HasPrefix(description, "Launching") || strings.Contains(cause, "moved out of standby") {
+			return false // Anything earlier is from before the instance had this place.
+		}
+		found = cmp.Or(fateIn(description, cause), found)
+		return found != shrunk
+	})
+	return found, err
+}
+
+// fateIn reads one activity. "Shrinking the capacity" alone says nothing of the desired
+// capacity: a rebalance ends its victim with those words too.
+func fateIn(description, cause string) fate {
+	has := func(words string) bool { return strings.Contains(cause, words) }
+	switch {
+	case has("launched to balance instances"):
+		return refilled
+	case has("user request, shrinking"), has("shrinking the capacity") && has("changing the desired capacity"):
+		return shrunk
+	case has("shrinking the capacity"):
+		return undecided
+	case has("taken out of service"), strings.HasPrefix(description, "Detaching"):
+		return refilled
+	}
+	return undecided
 }
 
 // traceReplacement finds out what became of a replacement that is missing or
@@ -109,7 +134,7 @@ func (m move) traceReplacement(ctx context.Context) error {
 		return err
 	}
 	if found == unexplained && !r.Seen {
-		instances, err := m.provider.findInstances(ctx, "instance-id", r.New)
+		instances, err := m.site.findInstances(ctx, "instance-id", r.New)
 		if err != nil || slices.ContainsFunc(instances, alive) {
 			return err
 		}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/cyclekit/kit/providers"
+	"github.com/cyclekit/kit/providers/internal/turn"
 )
 
 const (
@@ -23,33 +24,54 @@ const (
 // replacements are waiting for, all but the group's shortfall have been filled,
 // by that many of the likeliest candidates.
 func (m move) adopt(id *string) {
-	if len(m.Candidates) == 0 || !m.isOwed(m.Old.ID, m.Record) {
+	// Above its size, the group has launched an instance to end another, as in a rebalance.
+	if len(m.Candidates) == 0 || !m.isOwed(m.Old.ID, m.Record) || shortfall(m.Group) < 0 && m.waited("surplus") < settlingTime {
 		return
 	}
-	owed, taken := 1, map[string]bool{m.Old.ID: true, m.Record.New: true}
+	owed, awaited := 1, map[string]int{}
 	for peer, j := range m.peers() {
 		if launchInDoubt(j) {
 			return // Any candidate could be the instance that it launched.
 		}
 		if m.isOwed(peer.Old, j.Record) {
 			owed++
+			awaited[m.Group.Members[peer.Old].Zone]++
 		}
-		taken[peer.Old], taken[j.Record.New], taken[j.Record.Surplus] = true, true, true
 	}
-	candidates := slices.DeleteFunc(slices.Clone(m.Candidates), func(id string) bool {
-		return taken[id] || !counts(m.Group.Members[id])
-	})
-	filled := min(owed-shortfall(m.Group), owed, len(candidates))
-	if filled <= 0 {
+	candidates := m.unclaimed()
+	candidates = candidates[:max(min(owed-shortfall(m.Group), owed, len(candidates)), 0)]
+	if len(candidates) == 0 {
 		return
 	}
-	sameZone := slices.IndexFunc(candidates[:filled], func(id string) bool { return m.Group.Members[id].Zone == m.Old.Zone })
-	*id = candidates[max(sameZone, 0)]
+	// A pair in one zone can always be undone with the zones even, so peers get theirs first.
+	i := slices.IndexFunc(candidates, func(id string) bool { return m.Group.Members[id].Zone == m.Old.Zone })
+	if i < 0 {
+		i = slices.IndexFunc(candidates, func(id string) bool {
+			awaited[m.Group.Members[id].Zone]--
+			return awaited[m.Group.Members[id].Zone] < 0
+		})
+	}
+	if i < 0 && m.Goal == providers.Surge && m.waited("peers' claims") < turn.Lag {
+		return
+	}
+	*id = candidates[max(i, 0)]
 	m.Record.Vacant = false
-	delete(m.Record.Since, "launch")
+	for _, wait := range []string{"launch", "surplus", "peers' claims"} {
+		delete(m.Record.Since, wait)
+	}
 	if id == &m.Record.New {
 		m.Record.Seen, m.Replacement = true, *id
+		m.Record.Displaced = m.Goal == providers.Surge && m.Record.Mechanism == byStandby && m.displaces(m.Group.Members[*id])
 	}
+}
+
+// unclaimed returns the candidates that count, and that no replacement has a use for.
+func (m move) unclaimed() []string {
+	taken := map[string]bool{m.Old.ID: true, m.Record.New: true}
+	for peer, j := range m.peers() {
+		taken[peer.Old], taken[j.Record.New], taken[j.Record.Surplus] = true, true, true
+	}
+	return slices.DeleteFunc(slices.Clone(m.Candidates), func(id string) bool { return taken[id] || !counts(m.Group.Members[id]) })
 }
 
 // placeTaken reports whether a scale-in has removed our place before we saw an instance
@@ -71,7 +93,7 @@ func (m move) isOwed(old string, r record) bool {
 // if it cannot.
 func (m move) awaitLaunch(ctx context.Context) (providers.Result, error) {
 	if m.waited("launch") >= lateLaunch {
-		reason, err := m.provider.launchErrors.Load(m.Group.ID, launchErrorMaxAge, func() (string, error) {
+		reason, err := m.site.launchErrors.Load(m.Group.ID, launchErrorMaxAge, func() (string, error) {
 			return m.launchError(ctx, time.Now().Add(-time.Hour))
 		})
 		if err != nil {

@@ -1,8 +1,10 @@
 package aws
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	awssdk "github.com/aws/aws-sdk-go-v2/aws"
@@ -12,14 +14,16 @@ import (
 	"github.com/cyclekit/kit/providers/internal/turn"
 )
 
-// MaxSize and the desired capacity can only be overwritten, and a value that is
-// too low makes AWS terminate instances of its own choosing. So one replacement
-// at a time writes them, while its peers hold still, and it reads the group
-// once more just before.
+// A group's sizes can only be overwritten, and a MaxSize or desired capacity that is too
+// low makes AWS terminate instances of its own choosing. So those two are written only
+// where no call that names an instance will do: by one replacement at a time, under the
+// guard, and after one more read. No value of MinSize can start a scale-in.
 
 const (
 	// launchPatience is how long to wait for a launch that nothing shows to be failing.
 	launchPatience = 2 * time.Minute
+	// roomPatience is how long an old instance waits for room that a scale-up has taken.
+	roomPatience = 5 * time.Minute
 	// clockSkew is how far our clock may be ahead of the times in activities.
 	clockSkew = 5 * time.Second
 )
@@ -29,6 +33,17 @@ type raise struct {
 	From int `json:"from"`
 	To   int `json:"to"`
 }
+
+// floor records a MinSize that was lowered, to let the extra place go before the old
+// instance returns.
+type floor struct {
+	From int  `json:"from"`
+	To   int  `json:"to"`
+	Seen bool `json:"seen,omitempty"`
+}
+
+func lowerMinTo(size int) string   { return fmt.Sprintf("lower MinSize to %d", size) }
+func restoreMinTo(size int) string { return fmt.Sprintf("restore MinSize to %d", size) }
 
 // lower records a desired capacity that is being lowered by one.
 type lower struct {
@@ -46,7 +61,7 @@ func isLowering(_ providers.Peer, j journal) bool { return j.Record.Lowering != 
 // willShed reports whether a peer's rollback has raised the desired capacity, and is
 // yet to lower it.
 func willShed(peer providers.Peer, j journal) bool {
-	return peer.Goal == providers.RollBack && !j.Record.Released && (j.Record.Unparked || j.Calls[unpark(peer.Old)].MayBeUnseen())
+	return peer.Goal == providers.RollBack && !j.Record.Released && !j.Record.GaveUp && (j.Record.Unparked || j.Calls[unpark(peer.Old)].MayBeUnseen())
 }
 
 // isResizing reports whether a peer may have changed the desired capacity in a
@@ -67,38 +82,59 @@ func (m move) awaitPeer() (providers.Result, error) {
 // ifUnchanged calls write if a new read agrees with the step's, and has at least
 // the given number of unfilled places.
 func (m move) ifUnchanged(ctx context.Context, unfilled int, write func() error) error {
-	asg, err := m.provider.describe(ctx, m.Group.ID)
+	asg, err := m.site.describe(ctx, m.name)
 	if err != nil {
-		return err
+		// The write was not sent.
+		return providers.Errorf(cmp.Or(providers.KindOf(err), providers.Throttled), "%w", err)
 	}
-	group, err := m.provider.translate(asg)
-	if err != nil {
-		return err
-	}
-	if group.Size != m.Group.Size || int(awssdk.ToInt32(asg.MaxSize)) != m.facts.Max || unfilled > 0 && shortfall(group) < unfilled {
+	group, f := translate(m.Group.ID, asg)
+	if group.Size != m.Group.Size || f.Min != m.facts.Min || f.Max != m.facts.Max || unfilled > 0 && shortfall(group) < unfilled {
 		return providers.Errorf(providers.Throttled, "the group changed just before its size was to be written")
 	}
 	return write()
 }
 
-func (m move) setMax(ctx context.Context, intent string, size int) (providers.Result, error) {
+func (m move) update(ctx context.Context, intent string, in autoscaling.UpdateAutoScalingGroupInput) (providers.Result, error) {
+	in.AutoScalingGroupName = &m.name
 	return m.Mutate(intent, func() error {
 		return m.ifUnchanged(ctx, 0, func() error {
-			_, err := invoke(ctx, m.provider.autoscaling.UpdateAutoScalingGroup, &autoscaling.UpdateAutoScalingGroupInput{
-				AutoScalingGroupName: &m.Group.ID, MaxSize: awssdk.Int32(int32(size)),
-			})
+			_, err := invoke(ctx, m.site.autoscaling.UpdateAutoScalingGroup, &in)
 			return err
 		})
 	})
 }
 
+func (m move) setMax(ctx context.Context, intent string, size int) (providers.Result, error) {
+	return m.update(ctx, intent, autoscaling.UpdateAutoScalingGroupInput{MaxSize: awssdk.Int32(int32(size))})
+}
+
 func (m move) raiseMax(ctx context.Context) (providers.Result, error) {
 	r := &m.Record
-	if r.Raised == nil || m.facts.Max != r.Raised.From && m.facts.Max != r.Raised.To {
-		r.Raised = &raise{From: m.facts.Max}
+	if m.anyPeer(isResizing) || r.Raised == nil && m.anyPeer(hasRaised) {
+		return m.awaitPeer()
 	}
-	r.Raised.To = m.Group.Size + 1
-	return m.setMax(ctx, raiseTo(r.Raised.To), r.Raised.To)
+	return m.guarded(ctx, func() (providers.Result, error) {
+		if r.Raised == nil || m.facts.Max != r.Raised.From && m.facts.Max != r.Raised.To {
+			r.Raised = &raise{From: m.facts.Max}
+		}
+		r.Raised.To = m.Group.Size + 1
+		return m.setMax(ctx, raiseTo(r.Raised.To), r.Raised.To)
+	})
+}
+
+// restore is Done once the group's settings are as they were.
+func (m move) restore(ctx context.Context) (providers.Result, error) {
+	if result, err := m.restoreBounds(ctx); err != nil || result.Next != providers.Done {
+		return result, err
+	}
+	return m.liftGuard(ctx)
+}
+
+func (m move) restoreBounds(ctx context.Context) (providers.Result, error) {
+	if result, err := m.restoreMin(ctx); err != nil || result.Next != providers.Done {
+		return result, err
+	}
+	return m.restoreMax(ctx)
 }
 
 // restoreMax is Done once MaxSize is as low as it can go without a scale-in, or
@@ -117,9 +153,68 @@ func (m move) restoreMax(ctx context.Context) (providers.Result, error) {
 		return m.awaitPeer()
 	}
 	if m.facts.Max != raised.To || size >= raised.To {
+		m.Record.Raised = nil
 		return m.Done()
 	}
-	return m.setMax(ctx, restoreTo(size), size)
+	if m.anyPeer(isResizing) {
+		return m.awaitPeer()
+	}
+	return m.guarded(ctx, func() (providers.Result, error) { return m.setMax(ctx, restoreTo(size), size) })
+}
+
+func (m move) lowerMin(ctx context.Context) (providers.Result, error) {
+	if m.Group.Busy != "" {
+		return m.Wait("%s", m.Group.Busy)
+	}
+	if m.anyPeer(isLowering) || m.anyPeer(m.isMoving) {
+		return m.awaitPeer()
+	}
+	f := &floor{From: m.facts.Min, To: m.Group.Size - 1}
+	for _, other := range m.floors() {
+		f.From = max(f.From, other.From)
+	}
+	m.Record.Floor = f
+	return m.update(ctx, lowerMinTo(f.To), autoscaling.UpdateAutoScalingGroupInput{MinSize: awssdk.Int32(int32(f.To))})
+}
+
+// floors returns the changes to MinSize that are on record, ours included.
+func (m move) floors() (all []*floor) {
+	if m.Record.Floor != nil {
+		all = append(all, m.Record.Floor)
+	}
+	for _, j := range m.peers() {
+		if j.Record.Floor != nil {
+			all = append(all, j.Record.Floor)
+		}
+	}
+	return all
+}
+
+// restoreMin is Done once MinSize is as it was, or someone else has set it.
+func (m move) restoreMin(ctx context.Context) (providers.Result, error) {
+	f := m.Record.Floor
+	if f == nil {
+		return m.Done()
+	}
+	ours := slices.ContainsFunc(m.floors(), func(other *floor) bool { return other.To <= m.facts.Min })
+	switch {
+	case !f.Seen && m.Calls[lowerMinTo(f.To)].MayBeUnseen():
+		return m.Wait("waiting for the group to show its lowered MinSize")
+	case m.facts.Min >= f.From || !ours || f.From > m.facts.Max:
+		m.Record.Floor = nil
+		return m.Done()
+	case m.anyPeer(m.isBelowSize):
+		return m.awaitPeer() // The group would launch an instance into the place of its old one.
+	}
+	return m.update(ctx, restoreMinTo(f.From), autoscaling.UpdateAutoScalingGroupInput{MinSize: awssdk.Int32(int32(f.From))})
+}
+
+// isBelowSize reports whether a peer may have given up its extra place before its old
+// instance has returned.
+func (m move) isBelowSize(peer providers.Peer, j journal) bool {
+	r := j.Record
+	return !r.GaveUp && peer.Goal != providers.Retire && r.Parked && m.Group.Members[peer.Old].State == providers.Parked &&
+		(r.Released || r.Lowering != nil || j.Calls[release(r.New)].MayHaveLanded() || j.Calls[discard(r.New)].MayHaveLanded())
 }
 
 // withdraw gives back an extra place that the group has not filled. With no
@@ -134,8 +229,8 @@ func (m move) withdraw(ctx context.Context, id *string) (providers.Result, error
 			return m.Wait("waiting for the group to show its lowered capacity")
 		case call.Accepted || moved && call.MayHaveLanded():
 			// If it was someone else who moved it, one extra instance is the safe mistake.
-			r.Lowering, r.Vacant, r.Released = nil, false, true
-			return m.Done()
+			r.Vacant, r.Released = false, true
+			return m.noteLowered()
 		}
 		delete(m.Calls, r.Lowering.intent())
 		// Peers must hold still until a State that gives up on this write is stored,
@@ -152,6 +247,8 @@ func (m move) withdraw(ctx context.Context, id *string) (providers.Result, error
 	if r.Lowering == nil {
 		waited := m.waited("withdrawal")
 		switch {
+		case m.Group.Size <= m.facts.Min && m.facts.Min > 0 && m.anyPeer(m.isBelowSize):
+			return m.lowerMin(ctx)
 		case m.Group.Size <= m.facts.Min:
 			r.Vacant, r.Released = false, true
 			return m.Done()
@@ -177,10 +274,28 @@ func (m move) withdraw(ctx context.Context, id *string) (providers.Result, error
 		}
 		r.Lowering = &lower{From: m.Group.Size}
 	}
-	return m.Mutate(r.Lowering.intent(), func() error {
-		return m.ifUnchanged(ctx, 1, func() error {
-			_, err := invoke(ctx, m.provider.autoscaling.SetDesiredCapacity, &autoscaling.SetDesiredCapacityInput{
-				AutoScalingGroupName: &m.Group.ID, DesiredCapacity: awssdk.Int32(int32(r.Lowering.From - 1)),
+	return m.guarded(ctx, func() (providers.Result, error) { return m.setDesired(ctx, r.Lowering.intent(), r.Lowering.From-1, 1) })
+}
+
+// noteLowered has the State stored before peers are let go, by a call that sends nothing:
+//
+//  1. We lower the capacity from 8 to 7, see that, and do not store it.
+//  2. A peer returns its instance to service, which makes it 8 again.
+//  3. After a crash, 8 looks like a write that never landed, and we repeat it.
+func (m move) noteLowered() (providers.Result, error) {
+	const intent = "confirm the lowered capacity"
+	delete(m.Calls, intent)
+	return m.Mutate(intent, func() error {
+		m.Record.Lowering = nil
+		return nil
+	})
+}
+
+func (m move) setDesired(ctx context.Context, intent string, size, unfilled int) (providers.Result, error) {
+	return m.Mutate(intent, func() error {
+		return m.ifUnchanged(ctx, unfilled, func() error {
+			_, err := invoke(ctx, m.site.autoscaling.SetDesiredCapacity, &autoscaling.SetDesiredCapacityInput{
+				AutoScalingGroupName: &m.name, DesiredCapacity: awssdk.Int32(int32(size)),
 			})
 			return err
 		})

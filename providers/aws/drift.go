@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -20,7 +21,7 @@ import (
 
 const (
 	// templateMaxAge is how long a new template version or image can go unnoticed.
-	templateMaxAge = 5 * time.Second
+	templateMaxAge, templateMaxAgeInMotion = 5 * time.Second, 30 * time.Second
 	// maxFilterValues is EC2's limit on the values in a request's filters.
 	maxFilterValues = 200
 )
@@ -30,56 +31,84 @@ type template struct {
 	id, name, version string
 	// image is set only where it can change without a new version.
 	image string
+	// unresolved is why such an image is not known.
+	unresolved string
 	// instanceType is empty if the template serves any type.
 	instanceType string
 }
 
-// markDrift sets the Drift of the group's members.
-func (p *Provider) markDrift(ctx context.Context, asg *types.AutoScalingGroup, group *providers.Group) error {
-	err := p.compare(ctx, asg, group, templateMaxAge)
-	if before, _, ok := p.members.Get(group.ID); err == nil && ok && pace.NewlyDrifted(before, group.Members) {
-		err = p.compare(ctx, asg, group, 0)
+// maxAgeOf returns how long the templates of a group with these members are reused. That is
+// longer while machines come and go, when the group is read often.
+func maxAgeOf(members map[string]providers.Member) time.Duration {
+	for _, m := range members {
+		if m.State != providers.InService {
+			return templateMaxAgeInMotion
+		}
+	}
+	return templateMaxAge
+}
+
+// markDrift sets the Drift of the group's members, and returns what they were compared with.
+func (s *site) markDrift(ctx context.Context, asg *types.AutoScalingGroup, group *providers.Group, f *facts) ([]template, error) {
+	before, _, known := s.members.Get(group.ID)
+	templates, err := s.compare(ctx, asg, group.ID, asg.Instances, group.Members, maxAgeOf(group.Members))
+	if err == nil && known && pace.NewlyDrifted(before, group.Members) {
+		templates, err = s.compare(ctx, asg, group.ID, asg.Instances, group.Members, 0)
 	}
 	if strings.HasPrefix(refusalCode(err), "InvalidLaunchTemplate") {
 		// The group must stay readable, or what is under way could not be rolled back.
 		block(group, fmt.Sprintf("the group's launch template is unusable (%v): give it another", err))
-		return nil
+		return nil, nil
 	}
 	if err != nil {
-		return fmt.Errorf("checking Auto Scaling group %q for drift: %w", group.ID, err)
+		return nil, fmt.Errorf("checking Auto Scaling group %q for drift: %w", group.ID, err)
 	}
-	p.members.Put(group.ID, group.Members)
-	p.sources.Put(group.ID, &types.AutoScalingGroup{LaunchTemplate: asg.LaunchTemplate, MixedInstancesPolicy: asg.MixedInstancesPolicy})
-	return nil
+	if i := slices.IndexFunc(templates, func(t template) bool { return t.unresolved != "" }); i >= 0 {
+		f.ImageUnknown = "the image in the launch template's SSM parameter cannot be looked up (" + templates[i].unresolved +
+			"): check that it exists, and grant ssm:GetParameters on it"
+		group.Warnings = append(group.Warnings, f.ImageUnknown)
+		// What was outdated stays so, or a rollout would skip it and succeed.
+		for id, m := range group.Members {
+			m.Drift = cmp.Or(m.Drift, before[id].Drift)
+			group.Members[id] = m
+		}
+	}
+	s.members.Put(group.ID, maps.Clone(group.Members))
+	s.sources.Put(group.ID, &types.AutoScalingGroup{LaunchTemplate: asg.LaunchTemplate, MixedInstancesPolicy: asg.MixedInstancesPolicy})
+	return templates, nil
 }
 
 // refreshTemplates looks up the templates that a group had at its last read. Doing that
 // beside the next read, and not after it, halves the wait.
-func (p *Provider) refreshTemplates(ctx context.Context, group string) {
-	if asg, _, ok := p.sources.Get(group); ok {
-		_, _ = p.currentTemplates(ctx, asg, templateMaxAge-time.Second) // markDrift meets any error again
+func (s *site) refreshTemplates(ctx context.Context, group string) {
+	if asg, _, ok := s.sources.Get(group); ok {
+		members, _, _ := s.members.Get(group)
+		_, _ = s.currentTemplates(ctx, asg, maxAgeOf(members)-time.Second) // markDrift meets any error again
 	}
 }
 
-func (p *Provider) compare(ctx context.Context, asg *types.AutoScalingGroup, group *providers.Group, maxAge time.Duration) error {
-	templates, err := p.currentTemplates(ctx, asg, maxAge)
+// compare sets the Drift of members, which are the group's or its warm pool's and go by key.
+func (s *site) compare(ctx context.Context, asg *types.AutoScalingGroup, key string,
+	instances []types.Instance, members map[string]providers.Member, maxAge time.Duration,
+) ([]template, error) {
+	templates, err := s.currentTemplates(ctx, asg, maxAge)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	var images map[string]string
 	if slices.ContainsFunc(templates, func(t template) bool { return t.image != "" }) {
-		if images, err = p.instanceImages(ctx, group); err != nil {
-			return err
+		if images, err = s.instanceImages(ctx, key, members); err != nil {
+			return nil, err
 		}
 	}
-	for _, instance := range asg.Instances {
-		if m, ok := group.Members[awssdk.ToString(instance.InstanceId)]; ok {
+	for _, instance := range instances {
+		if m, ok := members[awssdk.ToString(instance.InstanceId)]; ok {
 			image := cmp.Or(awssdk.ToString(instance.ImageId), images[m.ID])
 			m.Drift = drift(instance, image, awssdk.ToString(asg.LaunchConfigurationName), templates)
-			group.Members[m.ID] = m
+			members[m.ID] = m
 		}
 	}
-	return nil
+	return templates, nil
 }
 
 // drift says how an instance differs from what its group would launch.
@@ -116,7 +145,7 @@ func drift(instance types.Instance, image, configuration string, templates []tem
 
 // currentTemplates returns one template for each override of a mixed policy, or
 // else the group's own.
-func (p *Provider) currentTemplates(ctx context.Context, asg *types.AutoScalingGroup, maxAge time.Duration) ([]template, error) {
+func (s *site) currentTemplates(ctx context.Context, asg *types.AutoScalingGroup, maxAge time.Duration) ([]template, error) {
 	base := asg.LaunchTemplate
 	if policy := asg.MixedInstancesPolicy; policy != nil && policy.LaunchTemplate != nil {
 		base = policy.LaunchTemplate.LaunchTemplateSpecification
@@ -140,7 +169,7 @@ func (p *Provider) currentTemplates(ctx context.Context, asg *types.AutoScalingG
 		t, ok := resolved[key]
 		if !ok {
 			var err error
-			if t, err = p.templates.Load(key, maxAge, func() (template, error) { return p.resolve(ctx, in) }); err != nil {
+			if t, err = s.templates.Load(key, maxAge, func() (template, error) { return s.resolve(ctx, key, in) }); err != nil {
 				return nil, err
 			}
 			resolved[key] = t
@@ -158,19 +187,31 @@ func (p *Provider) currentTemplates(ctx context.Context, asg *types.AutoScalingG
 
 func isAlias(image string) bool { return strings.HasPrefix(image, "resolve:ssm:") }
 
-func (p *Provider) resolve(ctx context.Context, in ec2.DescribeLaunchTemplateVersionsInput) (template, error) {
-	t, err := p.describeTemplate(ctx, in)
-	if err != nil || !isAlias(t.image) {
-		t.image = ""
+// resolve looks a template up. Only one with an alias needs the permission to read SSM
+// parameters, and one that had an alias last time needs only that call.
+func (s *site) resolve(ctx context.Context, key string, in ec2.DescribeLaunchTemplateVersionsInput) (template, error) {
+	resolving := in
+	resolving.ResolveAlias = awssdk.Bool(true)
+	if last, _, ok := s.templates.Get(key); ok && last.image != "" {
+		if t, err := s.describeTemplate(ctx, resolving); err == nil && t.version == last.version || providers.KindOf(err) == providers.Throttled {
+			return t, err
+		}
+	}
+	t, err := s.describeTemplate(ctx, in)
+	aliased := isAlias(t.image)
+	if t.image = ""; err != nil || !aliased {
 		return t, err
 	}
-	// Only now is the permission to read SSM parameters needed.
-	in.ResolveAlias = awssdk.Bool(true)
-	return p.describeTemplate(ctx, in)
+	resolved, err := s.describeTemplate(ctx, resolving)
+	if err == nil || providers.KindOf(err) == providers.Throttled || ctx.Err() != nil {
+		return resolved, err
+	}
+	t.unresolved = err.Error() // AWS does not document the codes for a denied or deleted parameter.
+	return t, nil
 }
 
-func (p *Provider) describeTemplate(ctx context.Context, in ec2.DescribeLaunchTemplateVersionsInput) (template, error) {
-	out, err := invoke(ctx, p.ec2.DescribeLaunchTemplateVersions, &in)
+func (s *site) describeTemplate(ctx context.Context, in ec2.DescribeLaunchTemplateVersionsInput) (template, error) {
+	out, err := invoke(ctx, s.ec2.DescribeLaunchTemplateVersions, &in)
 	if err != nil {
 		return template{}, err
 	}
@@ -189,17 +230,17 @@ func (p *Provider) describeTemplate(ctx context.Context, in ec2.DescribeLaunchTe
 }
 
 // instanceImages returns the members' images. It asks EC2 about each member once.
-func (p *Provider) instanceImages(ctx context.Context, group *providers.Group) (map[string]string, error) {
-	known, _, _ := p.images.Get(group.ID)
-	images := make(map[string]string, len(group.Members))
+func (s *site) instanceImages(ctx context.Context, key string, members map[string]providers.Member) (map[string]string, error) {
+	known, _, _ := s.images.Get(key)
+	images := make(map[string]string, len(members))
 	var unknown []string
-	for id := range group.Members {
+	for id := range members {
 		if images[id] = known[id]; images[id] == "" {
 			unknown = append(unknown, id)
 		}
 	}
 	for ids := range slices.Chunk(unknown, maxFilterValues) {
-		instances, err := p.findInstances(ctx, "instance-id", ids...)
+		instances, err := s.findInstances(ctx, "instance-id", ids...)
 		if err != nil {
 			return nil, err
 		}
@@ -207,16 +248,16 @@ func (p *Provider) instanceImages(ctx context.Context, group *providers.Group) (
 			images[awssdk.ToString(instance.InstanceId)] = awssdk.ToString(instance.ImageId)
 		}
 	}
-	p.images.Put(group.ID, images)
+	s.images.Put(key, images)
 	return images, nil
 }
 
 // findInstances uses a filter, because one unknown ID fails a whole request by ID.
-func (p *Provider) findInstances(ctx context.Context, filter string, values ...string) ([]ec2types.Instance, error) {
+func (s *site) findInstances(ctx context.Context, filter string, values ...string) ([]ec2types.Instance, error) {
 	in := &ec2.DescribeInstancesInput{Filters: []ec2types.Filter{{Name: &filter, Values: values}}}
 	var instances []ec2types.Instance
 	for {
-		out, err := invoke(ctx, p.ec2.DescribeInstances, in)
+		out, err := invoke(ctx, s.ec2.DescribeInstances, in)
 		if err != nil {
 			return nil, err
 		}

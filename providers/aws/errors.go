@@ -8,8 +8,10 @@ import (
 	"net/http"
 	"strings"
 
+	awssdk "github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/aws/retry"
 	"github.com/aws/smithy-go"
+	"github.com/aws/smithy-go/middleware"
 	smithyhttp "github.com/aws/smithy-go/transport/http"
 
 	"github.com/cyclekit/kit/providers"
@@ -61,7 +63,7 @@ func classify(err error) error {
 		}
 		return providers.Errorf(providers.Denied, "%s: no usable AWS credentials were found", op)
 	}
-	if strings.HasPrefix(op, "Describe") {
+	if strings.HasPrefix(op, "Describe") || strings.HasPrefix(op, "Get") {
 		return fmt.Errorf("%s: %w", op, err)
 	}
 	// Even a ValidationError can be the answer to the second delivery of a call
@@ -83,13 +85,37 @@ func kindOfCode(r *refusal) providers.Kind {
 		"MissingAuthenticationToken", "UnrecognizedClientException", "InvalidIdentityToken":
 		r.message = "AWS does not accept these credentials"
 		return providers.Denied
-	case "ExpiredToken", "ExpiredTokenException", "RequestExpired":
+	case expiredToken, expiredTokenException, requestExpired:
 		r.message = "the AWS credentials have expired, or the clock is wrong"
-		return providers.Denied
+		return providers.Throttled // The call had no effect, and the next has new credentials.
+	case "ResourceNotFoundException":
+		return providers.NotFound
 	case "InsufficientInstanceCapacity", "InstanceLimitExceeded", "VcpuLimitExceeded", "LimitExceeded":
 		return providers.NoCapacity
 	case "UnsupportedOperation", "IdempotentParameterMismatch":
 		return providers.Blocked
 	}
 	return ""
+}
+
+// Auto Scaling, EKS and EC2 each have their own code for credentials that have expired.
+const expiredToken, expiredTokenException, requestExpired = "ExpiredToken", "ExpiredTokenException", "RequestExpired"
+
+// renewing makes a client drop cached credentials that AWS says have expired. The cache
+// would otherwise go on with them until the time that it was told, by our own clock.
+func renewing(credentials awssdk.CredentialsProvider) func(*middleware.Stack) error {
+	cache, cached := credentials.(interface{ Invalidate() })
+	renew := func(ctx context.Context, in middleware.InitializeInput, next middleware.InitializeHandler) (middleware.InitializeOutput, middleware.Metadata, error) {
+		out, metadata, err := next.HandleInitialize(ctx, in)
+		if api := smithy.APIError(nil); cached && errors.As(err, &api) {
+			switch api.ErrorCode() {
+			case expiredToken, expiredTokenException, requestExpired:
+				cache.Invalidate()
+			}
+		}
+		return out, metadata, err
+	}
+	return func(stack *middleware.Stack) error {
+		return stack.Initialize.Add(middleware.InitializeMiddlewareFunc("RenewExpiredCredentials", renew), middleware.Before)
+	}
 }

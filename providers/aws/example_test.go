@@ -10,7 +10,7 @@ import (
 )
 
 func Example() {
-	sim := awssim.New(cloudsim.Timing{})
+	sim := awssim.New(cloudsim.Timing{}, awssim.WithSettings(awssim.Settings{VendorDefaults: true}))
 	defer sim.Close()
 	sim.Publish(sim.AddGroup(cloudsim.GroupSpec{Name: "workers", Size: 1}), "v2")
 

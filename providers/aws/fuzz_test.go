@@ -13,7 +13,7 @@ import (
 )
 
 func fuzzCloud(t testing.TB) (providers.CloudProvider, cloudsim.Cloud, string) {
-	sim := awssim.New(cloudsim.Timing{})
+	sim := awssim.New(cloudsim.Timing{}, awssim.WithSettings(awssim.Settings{VendorDefaults: true}))
 	t.Cleanup(sim.Close)
 	return aws.New(sim.Config()), sim, sim.AddGroup(cloudsim.GroupSpec{Name: "workers", Size: 1})
 }
@@ -46,7 +46,7 @@ func FuzzProviderID(f *testing.F) {
 
 func FuzzGroupName(f *testing.F) {
 	for _, seed := range []string{
-		"workers", "", "a&b=c", "arn:aws:autoscaling:us-east-1:123456789012:autoScalingGroup:0:autoScalingGroupName/workers", "arn:aws:autoscaling:us-east-1::",
+		"workers", "", "a&b=c", "eks:prod/workers", "eks:/", "eks:../..", "arn:aws:autoscaling:us-east-1:123456789012:autoScalingGroup:0:autoScalingGroupName/workers", "arn:aws:autoscaling:us-east-1::",
 	} {
 		f.Add(seed)
 	}
@@ -64,7 +64,7 @@ func FuzzState(f *testing.F) {
 	for _, seed := range []string{
 		`{"version":2,"provider":"aws"}`, `{"version":1,"provider":"elsewhere"}`, `null`, `{`,
 		`{"version":1,"provider":"aws","calls":{"launch an instance with token t":{"open":1}},"record":{"mechanism":"launch","token":{"value":"t"}}}`,
-		`{"version":1,"provider":"aws","calls":{"move i-00000000000000001 to standby":{"open":1}},"record":{"mechanism":"standby","parked":true,"raised":{},"lowering":{}}}`,
+		`{"version":1,"provider":"aws","calls":{"move i-00000000000000001 to standby":{"open":1}},"record":{"mechanism":"standby","parked":true,"raised":{},"lowering":{},"floor":{},"guard":{}}}`,
 	} {
 		f.Add([]byte(seed))
 	}

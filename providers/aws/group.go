@@ -4,13 +4,11 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"slices"
+	"strconv"
 	"strings"
 	"sync"
-	"unicode"
 
 	awssdk "github.com/aws/aws-sdk-go-v2/aws"
-	"github.com/aws/aws-sdk-go-v2/aws/arn"
 	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
 	"github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
 
@@ -25,65 +23,74 @@ type facts struct {
 	Launch bool `json:"launch,omitempty"`
 	// Autoscaled is set if the group's tags hand it to cluster-autoscaler.
 	Autoscaled bool `json:"autoscaled,omitempty"`
+	// Rebalances is set if AZRebalance can act, and Settling if it may be about to.
+	Rebalances bool `json:"rebalances,omitempty"`
+	Settling   bool `json:"settling,omitempty"`
+	// Protected are the members that no scale-in can take.
+	Protected map[string]bool `json:"protected,omitempty"`
+	// Dead are the terminated instances that the group still lists as on standby.
+	Dead []string `json:"dead,omitempty"`
+	// Weights are the members', in a group that counts them.
+	Weights map[string]int `json:"weights,omitempty"`
+	// ImageUnknown says why the image that the group launches cannot be looked up.
+	ImageUnknown string `json:"imageUnknown,omitempty"`
+	// Unsurveyed is set if this read did not ask what else is at work on the group.
+	Unsurveyed bool `json:"unsurveyed,omitempty"`
 }
 
 // ReadGroup implements [providers.CloudProvider].
 func (p *Provider) ReadGroup(ctx context.Context, name string) (*providers.Group, error) {
-	short, err := p.groupName(name)
+	s, ref, err := p.locate(ctx, name)
 	if err != nil {
 		return nil, err
 	}
-	return p.reads.Do(ctx, name, func(ctx context.Context) (*providers.Group, error) {
-		var lookUp sync.WaitGroup
-		lookUp.Go(func() { p.refreshTemplates(ctx, short) })
-		asg, err := p.describe(ctx, short)
-		lookUp.Wait()
-		if err != nil {
-			return nil, err
+	group, err := s.reads.Do(ctx, name, func(ctx context.Context) (*providers.Group, error) {
+		if ref.cluster != "" {
+			return s.readNodegroup(ctx, name, ref)
 		}
-		if actual := awssdk.ToString(asg.AutoScalingGroupARN); name != short && !sameAccount(name, actual) {
-			return nil, providers.Errorf(providers.NotFound, "%q is in another account than these credentials, which reach %q", name, actual)
-		}
-		group, err := p.translate(asg)
-		if err != nil {
-			return nil, err
-		}
-		if err := p.markDrift(ctx, asg, group); err != nil {
-			return nil, err
-		}
-		return group, nil
+		return s.read(ctx, ref)
 	})
-}
-
-// groupName returns the name in a group's name or ARN.
-func (p *Provider) groupName(name string) (string, error) {
-	region := p.autoscaling.Options().Region
-	if region == "" {
-		return "", providers.Errorf(providers.NotFound, "no AWS region is configured: set AWS_REGION")
-	}
-	short := name
-	if parsed, err := arn.Parse(name); err == nil && parsed.Service == "autoscaling" {
-		if parsed.Region != region {
-			return "", providers.Errorf(providers.NotFound, "%q is in region %q, and the provider is configured for %s", name, parsed.Region, region)
+	if providers.KindOf(err) == providers.NotFound && ref.account != "" && p.sites[ref.place] == nil {
+		if account, _ := p.ownAccount(ctx); account != "" && account != ref.account {
+			return nil, noRole(ref)
 		}
-		_, short, _ = strings.Cut(parsed.Resource, ":autoScalingGroupName/")
 	}
-	if short == "" || len(short) > 255 || strings.ContainsFunc(short, func(r rune) bool { return r == ':' || unicode.IsControl(r) }) {
-		return "", providers.Errorf(providers.NotFound, "%q is not the name or ARN of an Auto Scaling group", name)
-	}
-	return short, nil
+	return group, err
 }
 
-func sameAccount(a, b string) bool {
-	x, errX := arn.Parse(a)
-	y, errY := arn.Parse(b)
-	return errX == nil && errY == nil && x.AccountID == y.AccountID
+func (s *site) read(ctx context.Context, ref groupRef) (*providers.Group, error) {
+	id := s.idOf(ref, ref.name)
+	var lookUp sync.WaitGroup
+	lookUp.Go(func() { s.refreshTemplates(ctx, id) })
+	asg, err := s.describe(ctx, ref.name)
+	lookUp.Wait()
+	if providers.KindOf(err) == providers.NotFound {
+		s.nodegroups.Clear() // one of them may have been made anew
+	}
+	if err != nil {
+		return nil, err
+	}
+	if err := checkAccount(ref, awssdk.ToString(asg.AutoScalingGroupARN)); err != nil {
+		return nil, err
+	}
+	group, f := translate(id, asg)
+	s.vet(asg, group, &f)
+	s.dropDead(ctx, group, &f)
+	s.noteSettling(group, &f)
+	templates, err := s.markDrift(ctx, asg, group, &f)
+	if err != nil {
+		return nil, err
+	}
+	f.Unsurveyed = s.survey(ctx, asg, group, templates)
+	s.markMaintenance(ctx, group)
+	group.Data, err = json.Marshal(f)
+	return group, err
 }
 
-func (p *Provider) describe(ctx context.Context, name string) (*types.AutoScalingGroup, error) {
+func (s *site) describe(ctx context.Context, name string) (*types.AutoScalingGroup, error) {
 	in := &autoscaling.DescribeAutoScalingGroupsInput{AutoScalingGroupNames: []string{name}}
 	for {
-		out, err := invoke(ctx, p.autoscaling.DescribeAutoScalingGroups, in)
+		out, err := invoke(ctx, s.autoscaling.DescribeAutoScalingGroups, in)
 		if err != nil {
 			return nil, fmt.Errorf("reading Auto Scaling group %q: %w", name, err)
 		}
@@ -95,17 +102,26 @@ func (p *Provider) describe(ctx context.Context, name string) (*types.AutoScalin
 		// Even an empty page can have another after it.
 		if in.NextToken = out.NextToken; awssdk.ToString(in.NextToken) == "" {
 			return nil, providers.Errorf(providers.NotFound, "there is no Auto Scaling group %q in region %s of this account",
-				name, p.autoscaling.Options().Region)
+				name, s.region())
 		}
 	}
 }
 
-func (p *Provider) translate(asg *types.AutoScalingGroup) (*providers.Group, error) {
+func translate(id string, asg *types.AutoScalingGroup) (*providers.Group, facts) {
 	group := &providers.Group{
-		ID:      awssdk.ToString(asg.AutoScalingGroupName),
+		ID:      id,
 		Size:    int(awssdk.ToInt32(asg.DesiredCapacity)),
 		Zones:   asg.AvailabilityZones,
 		Members: make(map[string]providers.Member, len(asg.Instances)),
+	}
+	_, autoscaled := tag(asg, "k8s.io/cluster-autoscaler/enabled")
+	f := facts{
+		Min: int(awssdk.ToInt32(asg.MinSize)), Max: int(awssdk.ToInt32(asg.MaxSize)), Autoscaled: autoscaled,
+		Rebalances: len(asg.AvailabilityZones) > 1 && !suspended(asg, "AZRebalance"),
+		Protected:  map[string]bool{},
+	}
+	if weighted(asg) {
+		f.Weights = map[string]int{}
 	}
 	for _, instance := range asg.Instances {
 		state, isMember := memberState(instance.LifecycleState)
@@ -117,18 +133,24 @@ func (p *Provider) translate(asg *types.AutoScalingGroup) (*providers.Group, err
 			ID: id, ProviderID: providerIDOf(id), Zone: awssdk.ToString(instance.AvailabilityZone),
 			State: state, CloudState: string(instance.LifecycleState),
 		}
+		if awssdk.ToBool(instance.ProtectedFromScaleIn) {
+			f.Protected[id] = true
+		}
+		if f.Weights != nil {
+			weight, _ := strconv.Atoi(awssdk.ToString(instance.WeightedCapacity))
+			f.Weights[id] = max(weight, 1)
+		}
 	}
-	f := facts{
-		Min: int(awssdk.ToInt32(asg.MinSize)),
-		Max: int(awssdk.ToInt32(asg.MaxSize)),
-		Autoscaled: slices.ContainsFunc(asg.Tags, func(tag types.TagDescription) bool {
-			return awssdk.ToString(tag.Key) == "k8s.io/cluster-autoscaler/enabled"
-		}),
+	return group, f
+}
+
+func tag(asg *types.AutoScalingGroup, key string) (value string, found bool) {
+	for _, t := range asg.Tags {
+		if awssdk.ToString(t.Key) == key {
+			return awssdk.ToString(t.Value), true
+		}
 	}
-	f.Launch = p.vet(asg, group)
-	var err error
-	group.Data, err = json.Marshal(f)
-	return group, err
+	return "", false
 }
 
 func memberState(state types.LifecycleState) (_ providers.MemberState, isMember bool) {

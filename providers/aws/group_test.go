@@ -48,11 +48,15 @@ func TestRefusals(t *testing.T) {
 		canReplace bool
 	}{
 		"Weights":             {setup{settings: awssim.Settings{Weighted: true}}, "WeightedCapacity", false},
+		"WeightsInZones":      {setup{settings: awssim.Settings{Weights: []int{2, 4}}}, "suspend-processes --auto-scaling-group-name workers", false},
+		"OutdatedWarmPool":    {setup{settings: awssim.Settings{WarmPool: true}, limits: []int{0, size + 2}}, "holds 2 instances from an older template", false},
+		"DegradedNodegroup":   {setup{settings: awssim.Settings{EKSCluster: "prod", EKSIssue: "AccessDenied"}}, "as DEGRADED: AccessDenied", false},
+		"SpotMix":             {setup{settings: awssim.Settings{LoadBalancer: true, SpotPercent: 50}}, "mixes On-Demand and Spot", true},
 		"Deleting":            {setup{settings: awssim.Settings{Deleting: true}}, "Delete in progress", false},
 		"LaunchSuspended":     {setup{settings: awssim.Settings{Suspended: []string{"Launch"}}}, "Launch process", false},
 		"TerminateSuspended":  {setup{settings: awssim.Settings{Suspended: []string{"Terminate"}}}, "Terminate process", false},
 		"NoRegistration":      {setup{settings: awssim.Settings{LoadBalancer: true, Suspended: []string{"AddToLoadBalancer"}}}, "AddToLoadBalancer", false},
-		"WarmPool":            {setup{settings: awssim.Settings{LoadBalancer: true, WarmPool: true}}, "warm pool", true},
+		"WarmPool":            {setup{settings: awssim.Settings{LoadBalancer: true, WarmPool: true}, current: true}, "warm pool", true},
 		"LaunchConfiguration": {setup{settings: awssim.Settings{LoadBalancer: true, Source: awssim.LaunchConfiguration}}, "launch configuration", true},
 		"Pinned":              {setup{settings: awssim.Settings{LoadBalancer: true}, limits: []int{size, size}}, "MaxSize equals", true},
 	} {
@@ -70,15 +74,20 @@ func TestRefusals(t *testing.T) {
 	}
 }
 
-func TestAZRebalanceIsAWarning(t *testing.T) {
-	setup{}.run(t, func(t *testing.T, w world) {
-		before := w.Group.Warnings
-		w.sim.Configure(group, func(s *awssim.Settings) { s.Suspended = []string{"AZRebalance"} })
-		w.rounds(1)
-		if len(before) != 1 || !strings.Contains(before[0], "AZRebalance") || w.Group.Warnings != nil {
-			t.Errorf("got %q while active and %q while suspended", before, w.Group.Warnings)
-		}
-	})
+func TestWarnings(t *testing.T) {
+	for want, settings := range map[string]awssim.Settings{
+		"":                    {},
+		"suspend AZRebalance": {LoadBalancer: true},
+		"maxNodeAge":          {MaxInstanceLifetime: 24 * time.Hour},
+		"CapacityRebalance":   {SpotPercent: 100, CapacityRebalance: true},
+		"another market":      {SpotPercent: 50},
+	} {
+		setup{settings: settings}.run(t, func(t *testing.T, w world) {
+			if got := w.Group.Warnings; len(got) != min(len(want), 1) || !strings.Contains(strings.Join(got, ""), want) {
+				t.Errorf("got %q, want %q", got, want)
+			}
+		})
+	}
 }
 
 func TestBadConfiguration(t *testing.T) {
@@ -91,7 +100,7 @@ func TestBadConfiguration(t *testing.T) {
 	arn := func(region, account string) string {
 		return "arn:aws:autoscaling:" + region + ":" + account + ":autoScalingGroup:0:autoScalingGroupName/" + group
 	}
-	sim := awssim.New(cloudsim.Timing{})
+	sim := awssim.New(cloudsim.Timing{}, awssim.WithSettings(awssim.Settings{VendorDefaults: true}))
 	defer sim.Close()
 	sim.AddGroup(cloudsim.GroupSpec{Name: group, Size: 1})
 

@@ -57,9 +57,9 @@ func (m move) launch(ctx context.Context) (providers.Result, error) {
 		if result, held, err := m.holdLaunch(); held {
 			return result, err
 		}
-		zone := m.Old.Zone
-		if !slices.Contains(m.Group.Zones, zone) && len(m.Group.Zones) > 0 {
-			zone = m.Group.Zones[0]
+		zone, why := m.launchZone()
+		if zone == "" {
+			return m.Wait("%s", why)
 		}
 		clear(m.Calls)
 		r.Token = &launchToken{Value: rand.Text(), Zone: zone, Issued: time.Now().UTC()}
@@ -103,15 +103,11 @@ func (m move) holdLaunch() (result providers.Result, held bool, err error) {
 		}
 		resizing = resizing || j.Record.Lowering != nil || j.Record.Raised != nil
 	}
-	switch full := m.Group.Size >= m.facts.Max; {
+	switch {
 	case time.Now().Before(m.Record.RetryAt):
 		result, err = m.WaitUntil(m.Record.RetryAt, "%s", m.Record.LaunchError)
-	case full && lastLaunch.IsZero():
-		result, err = m.Fail(providers.Errorf(providers.Blocked,
-			"the group is behind a load balancer and at its MaxSize of %d: raise MaxSize, allow the standby fallback (--aws-standby-fallback, or aws.WithStandbyFallback), or use the strategy TerminateFirst",
-			m.facts.Max))
-	case full:
-		result, err = m.Wait("waiting for room under the group's MaxSize of %d", m.facts.Max)
+	case m.Group.Size >= m.facts.Max:
+		result, err = m.Wait("%s", full(m.facts.Max))
 	case resizing:
 		result, err = m.awaitPeer()
 	case m.facts.Autoscaled && time.Since(lastLaunch) < autoscalerGap:
@@ -124,8 +120,8 @@ func (m move) holdLaunch() (result providers.Result, held bool, err error) {
 
 func (m move) sendLaunch(ctx context.Context) error {
 	token := m.Record.Token
-	out, err := invoke(ctx, m.provider.autoscaling.LaunchInstances, &autoscaling.LaunchInstancesInput{
-		AutoScalingGroupName: &m.Group.ID,
+	out, err := invoke(ctx, m.site.autoscaling.LaunchInstances, &autoscaling.LaunchInstancesInput{
+		AutoScalingGroupName: &m.name,
 		ClientToken:          &token.Value,
 		RequestedCapacity:    awssdk.Int32(1),
 		AvailabilityZones:    []string{token.Zone},
@@ -148,13 +144,17 @@ func (m move) sendLaunch(ctx context.Context) error {
 	for _, e := range out.Errors {
 		reasons = append(reasons, awssdk.ToString(e.ErrorCode)+": "+awssdk.ToString(e.ErrorMessage))
 	}
-	return providers.Errorf(providers.NoCapacity, "LaunchInstances: %s", strings.Join(slices.Compact(reasons), "; "))
+	reasons = slices.Compact(reasons)
+	if m.facts.Rebalances && token.Zone != m.Old.Zone {
+		reasons = append(reasons, "a launch in "+m.Old.Zone+" would leave the zones uneven: to allow it, "+suspendRebalance(m.name))
+	}
+	return providers.Errorf(providers.NoCapacity, "LaunchInstances: %s", strings.Join(reasons, "; "))
 }
 
 // findLaunch settles a launch whose token is too old to repeat.
 func (m move) findLaunch(ctx context.Context) (providers.Result, error) {
 	token := m.Record.Token
-	instances, err := m.provider.findInstances(ctx, "client-token", token.Value)
+	instances, err := m.site.findInstances(ctx, "client-token", token.Value)
 	if err != nil {
 		return m.Fail(err)
 	}

@@ -2,6 +2,7 @@ package aws_test
 
 import (
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -10,11 +11,26 @@ import (
 	"github.com/cyclekit/kit/providers/aws"
 	"github.com/cyclekit/kit/providers/cloudsim"
 	"github.com/cyclekit/kit/providers/internal/drive"
+	"github.com/cyclekit/kit/providers/selftest"
 )
 
 func TestAgainstMoto(t *testing.T) {
 	t.Parallel()
 	moto := mototest.Start(t)
+	t.Run("self-test", func(t *testing.T) {
+		group := moto.AddGroup(cloudsim.GroupSpec{Name: "scratch", Size: 2})
+		report := selftest.Run(t.Context(), aws.New(moto.Config()), selftest.Options{Group: group, Confirm: group, Poll: time.Millisecond, Patience: time.Minute})
+		// moto carries out repeats that AWS refuses, and has no scaling activities.
+		for _, c := range report.Checks {
+			differs := strings.HasPrefix(c.Name, "A surge is rolled back, with each") || strings.HasPrefix(c.Name, "Scaling activities")
+			if !c.Optional && (c.Err != nil) != differs {
+				t.Errorf("%s: got %v in:\n%s", c.Name, c.Err, report)
+			}
+		}
+		if !report.Changed {
+			t.Error(report)
+		}
+	})
 	for name, goals := range map[string][]providers.Goal{
 		"retire":   {providers.Surge, providers.Retire},
 		"rollback": {providers.Surge, providers.RollBack},

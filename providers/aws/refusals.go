@@ -3,6 +3,9 @@ package aws
 import (
 	"fmt"
 	"slices"
+	"strings"
+	"time"
+	"unicode"
 
 	awssdk "github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
@@ -10,14 +13,29 @@ import (
 	"github.com/cyclekit/kit/providers"
 )
 
-// vet fills in a group's blockers and warnings, and reports whether it surges
-// by LaunchInstances.
-func (p *Provider) vet(asg *types.AutoScalingGroup, group *providers.Group) (launch bool) {
-	suspended := func(process string) bool {
-		return slices.ContainsFunc(asg.SuspendedProcesses, func(s types.SuspendedProcess) bool {
-			return awssdk.ToString(s.ProcessName) == process
-		})
+const fallbackRemedy = "allow the standby fallback (--aws-standby-fallback, or aws.WithStandbyFallback), or use the strategy TerminateFirst"
+
+// command spells a call of the AWS CLI on a group.
+func command(verb, group, arguments string) string {
+	if strings.ContainsFunc(group, func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("-_.", r)
+	}) {
+		group = "'" + strings.ReplaceAll(group, "'", `'\''`) + "'"
 	}
+	return "aws autoscaling " + verb + " --auto-scaling-group-name " + group + " " + arguments
+}
+
+func suspendRebalance(group string) string {
+	return "suspend AZRebalance (" + command("suspend-processes", group, "--scaling-processes AZRebalance") + ")"
+}
+
+func suspended(asg *types.AutoScalingGroup, process string) bool {
+	return slices.ContainsFunc(asg.SuspendedProcesses, func(s types.SuspendedProcess) bool { return awssdk.ToString(s.ProcessName) == process })
+}
+
+// vet fills in a group's blockers and warnings, and how it surges.
+func (s *site) vet(asg *types.AutoScalingGroup, group *providers.Group, f *facts) {
+	name := awssdk.ToString(asg.AutoScalingGroupName)
 	balanced := len(asg.LoadBalancerNames)+len(asg.TargetGroupARNs)+len(asg.TrafficSources) > 0
 
 	if status := awssdk.ToString(asg.Status); status != "" {
@@ -26,35 +44,65 @@ func (p *Provider) vet(asg *types.AutoScalingGroup, group *providers.Group) (lau
 	if asg.Operator != nil {
 		block(group, "the group has an Operator, and takes changes only from that service")
 	}
-	if weighted(asg) {
-		block(group, "the group counts capacity in weights, so one instance may not replace one: remove WeightedCapacity and DesiredCapacityType")
-	}
+	vetWeights(asg, group, f.Rebalances)
 	for _, process := range []string{"Launch", "Terminate", "AddToLoadBalancer"} {
-		if suspended(process) && (balanced || process != "AddToLoadBalancer") {
-			block(group, fmt.Sprintf("the group's %s process is suspended: resume it", process))
+		if suspended(asg, process) && (balanced || process != "AddToLoadBalancer") {
+			block(group, fmt.Sprintf("the group's %s process is suspended: resume it (%s)", process, command("resume-processes", name, "--scaling-processes "+process)))
 		}
 	}
-	if len(asg.AvailabilityZones) > 1 && !suspended("AZRebalance") {
-		group.Warnings = append(group.Warnings,
-			"AZRebalance is active, and terminates instances without a drain when zones are uneven: consider suspending it")
-	}
-	if !balanced {
-		return false
-	}
+	s.warn(asg, group)
 
-	obstacle := launchObstacle(asg)
-	switch {
+	switch obstacle := launchObstacle(asg); {
+	case !balanced:
 	case obstacle == "":
-		return true
-	case p.settings.standbyFallback:
+		f.Launch = true
+		if group.Size >= f.Max && !s.settings.standbyFallback {
+			group.Full = full(f.Max)
+		}
+	case s.settings.standbyFallback:
 		group.Warnings = append(group.Warnings,
 			"each old instance leaves the load balancer before its replacement exists, because "+obstacle)
 	default:
 		group.SurgeBlockers = append(group.SurgeBlockers,
-			"the group is behind a load balancer and cannot use LaunchInstances, because "+obstacle+
-				": change that, allow the standby fallback (--aws-standby-fallback, or aws.WithStandbyFallback), or use the strategy TerminateFirst")
+			"the group is behind a load balancer and cannot use LaunchInstances, because "+obstacle+": change that, "+fallbackRemedy)
 	}
-	return false
+	if f.Launch && f.Rebalances {
+		group.Warnings = append(group.Warnings,
+			"to keep the zones even, one instance in each is replaced at a time, and not always in its own zone: to lift that, "+suspendRebalance(name))
+	}
+}
+
+func full(maxSize int) string {
+	return fmt.Sprintf("the group is behind a load balancer and at its MaxSize of %d: wait for room, raise MaxSize, %s", maxSize, fallbackRemedy)
+}
+
+// vetWeights leaves TerminateFirst where a refill by no instance, or by several, can do no harm.
+func vetWeights(asg *types.AutoScalingGroup, group *providers.Group, rebalances bool) {
+	const reason = "the group counts capacity in weights, so one instance may not replace one: "
+	switch unit := awssdk.ToString(asg.DesiredCapacityType); {
+	case !weighted(asg):
+	case unit != "" && unit != "units":
+		block(group, reason+"remove WeightedCapacity, and set DesiredCapacityType to units")
+	case rebalances:
+		block(group, reason+suspendRebalance(awssdk.ToString(asg.AutoScalingGroupName))+" and use the strategy TerminateFirst, or remove WeightedCapacity")
+	default:
+		group.SurgeBlockers = append(group.SurgeBlockers, reason+"use the strategy TerminateFirst, or remove WeightedCapacity")
+	}
+}
+
+// warn names what ends instances with no drain, whatever we do.
+func (s *site) warn(asg *types.AutoScalingGroup, group *providers.Group) {
+	add := func(applies bool, warning string) {
+		if applies {
+			group.Warnings = append(group.Warnings, warning)
+		}
+	}
+	unguarded, age, _ := s.unguarded.Get(group.ID)
+	add(unguarded && age < 24*time.Hour, unguardedWarning)
+	add(awssdk.ToInt32(asg.MaxInstanceLifetime) > 0,
+		"MaxInstanceLifetime replaces instances without a drain: set it to 0, and use a NodeGroup's maxNodeAge")
+	add(awssdk.ToBool(asg.CapacityRebalance), "CapacityRebalance replaces Spot Instances that are at risk, and cyclekit does not drain those")
+	add(mixesMarkets(asg.MixedInstancesPolicy), "the group mixes On-Demand and Spot, so a replacement may be of another market or instance type")
 }
 
 func block(group *providers.Group, reason string) {

@@ -2,6 +2,7 @@ package aws
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/cyclekit/kit/providers"
@@ -11,7 +12,7 @@ const (
 	// pendingPatience is how long a surplus instance gets to come into service,
 	// from where it can be removed by calls that are safe to repeat.
 	pendingPatience = 5 * time.Minute
-	// discardGap is the only guard against decrementing twice for one that does not.
+	// discardGap is the pause before a decrement by way of one that does not is sent again.
 	discardGap = 2 * time.Minute
 )
 
@@ -48,10 +49,35 @@ func (m move) retire(ctx context.Context) (providers.Result, error) {
 // shed removes the instance id together with the extra place. If the group has
 // lost that instance and launches another, id follows.
 func (m move) shed(ctx context.Context, id *string) (providers.Result, error) {
+	if result, err := m.follow(ctx, id); err != nil || result.Next != providers.Done {
+		return result, err
+	}
+	member, listed := m.Group.Members[*id]
+	switch {
+	case m.Record.Released && !listed:
+		return m.Done()
+	case m.Record.Released:
+		return m.removeDrained(ctx, member, m.finishOff)
+	case *id == "" && (m.Record.Lowering != nil || shortfall(m.Group) <= 0 || m.staysEven("", "", 1)):
+		return m.withdraw(ctx, id)
+	case *id == "":
+		return m.awaitRefill(ctx)
+	case !counts(member) || m.Group.Size <= m.facts.Min && !m.anyPeer(m.isBelowSize) || m.mayRemoveAtAnyTime(member):
+	case m.inDoubt():
+		return m.awaitCensus()
+	case !m.staysEven("", member.Zone, 0):
+		return m.shedAnother(ctx, id)
+	}
+	return m.removeDrained(ctx, member, m.decrement)
+}
+
+// follow is Done once the record says whether the extra place is gone, and id which
+// instance is in it, if any.
+func (m move) follow(ctx context.Context, id *string) (providers.Result, error) {
 	r := &m.Record
 	member, listed := m.Group.Members[*id]
 	present := listed && member.State != providers.Leaving
-	if member.State == providers.Parked && m.Calls[release(*id)].MayHaveLanded() ||
+	if (member.State == providers.Parked || slices.Contains(m.facts.Dead, *id)) && m.Calls[release(*id)].MayHaveLanded() ||
 		!present && (m.Calls[release(*id)].Accepted || m.Calls[discard(*id)].Accepted) {
 		r.Released = true
 	}
@@ -63,19 +89,66 @@ func (m move) shed(ctx context.Context, id *string) (providers.Result, error) {
 			return m.Wait("finding out what became of %s", *id)
 		}
 	}
-	if r.Released {
-		if !listed {
-			return m.Done()
-		}
-		return m.removeDrained(ctx, member, m.finishOff)
+	if !r.Released && *id == "" {
+		m.adopt(id)
 	}
-	if *id == "" {
-		if m.adopt(id); *id == "" {
-			return m.withdraw(ctx, id)
-		}
-		member = m.Group.Members[*id]
+	return m.Done()
+}
+
+func (m move) mayRemoveAtAnyTime(member providers.Member) bool {
+	if !m.facts.Rebalances {
+		return true
 	}
-	return m.removeDrained(ctx, member, m.decrement)
+	pairs, certain := m.pairs()
+	return certain && !m.overfull() && m.census().refill(shortfall(m.Group)).evenInAnyOrder(append(pairs, pair{old: member.Zone}))
+}
+
+// shedAnother deals with an instance whose zone has become one of the emptiest, as when an
+// autoscaler has added to the others. The extra place has to go with a new instance in a
+// fuller zone. An old instance, which must go too, is left for the group to refill.
+func (m move) shedAnother(ctx context.Context, id *string) (providers.Result, error) {
+	r, member := &m.Record, m.Group.Members[*id]
+	if m.removing(member.ID) {
+		return m.awaitState(member)
+	}
+	if result, waits, err := m.awaitEven(); waits && !m.Calls[terminate(member.ID)].MayHaveLanded() {
+		return result, err
+	}
+	switch other := m.standIn(""); {
+	case member.ID == m.Old.ID:
+		return m.finishOff(ctx, member)
+	case m.Goal == providers.Retire && member.State != providers.InService:
+		return m.awaitState(member) // It makes up for the one that is about to be drained.
+	case other != "":
+		m.claim(id, other)
+	case m.Goal == providers.Retire && counts(m.Group.Members[r.New]) && m.staysEven("", m.Group.Members[r.New].Zone, 0):
+		r.New, r.Surplus, m.Replacement = r.Surplus, r.New, r.Surplus
+	default:
+		return m.keepUneven(member)
+	}
+	return m.Wait("%s is to go in the place of %s, to keep the zones even", *id, member.ID)
+}
+
+func (m move) claim(id *string, other string) {
+	if *id = other; id == &m.Record.New {
+		m.Replacement = other
+	}
+}
+
+func (m move) keepUneven(member providers.Member) (providers.Result, error) {
+	return m.refuseUneven("both are left in service, as removing " + member.ID)
+}
+
+// awaitRefill waits for an instance in a place that cannot be withdrawn with the zones even.
+func (m move) awaitRefill(ctx context.Context) (providers.Result, error) {
+	result, err := m.awaitLaunch(ctx)
+	result.Message += "; without one AWS would rebalance the zones: to go on now, " + suspendRebalance(m.name)
+	return result, err
+}
+
+// removing reports whether a decrement by way of id may have been made, unseen so far.
+func (m move) removing(id string) bool {
+	return m.Calls[release(id)].MayBeUnseen() || m.Calls[discard(id)].MayBeUnseen()
 }
 
 // trace finds out what became of the missing instance id.
@@ -121,12 +194,15 @@ func (m move) decrement(ctx context.Context, member providers.Member) (providers
 		return m.awaitPeer()
 	case discarded.MayHaveLanded() && !m.Permits(discard(member.ID)) && time.Since(discarded.At) < discardGap:
 		return m.Wait("waiting for the group to show that %s is terminating", member.ID)
+	case m.Group.Size <= m.facts.Min && m.facts.Min > 0 && m.anyPeer(m.isBelowSize):
+		return m.lowerMin(ctx)
 	case m.Group.Size <= m.facts.Min:
 		// A scale-in has taken the extra place already.
 		m.Record.Released = true
 		return m.finishOff(ctx, member)
 	case member.State == providers.Pending:
-		return m.terminate(ctx, discard(member.ID), member.ID, true)
+		// This call can be carried out twice, and the second would cost another instance.
+		return m.guarded(ctx, func() (providers.Result, error) { return m.terminate(ctx, discard(member.ID), member.ID, true) })
 	}
 	return m.enterStandby(ctx, release(member.ID), member.ID, true)
 }

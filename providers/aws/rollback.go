@@ -37,22 +37,47 @@ func (m move) rollBack(ctx context.Context) (providers.Result, error) {
 	if result, err := m.unpark(ctx); err != nil || result.Next != providers.Done {
 		return result, err
 	}
-	// An old instance that died on standby took the extra place with it.
-	if r.Unparked {
-		if result, err := m.shed(ctx, &r.New); err != nil || result.Next != providers.Done {
+	if !r.Unparked {
+		// An old instance that died on standby took the extra place with it.
+		return m.takeBack(ctx, r.New)
+	}
+	if result, err := m.follow(ctx, &r.New); err != nil || result.Next != providers.Done {
+		return result, err
+	}
+	if r.Released {
+		if result, err := m.restoreBounds(ctx); err != nil || result.Next != providers.Done {
 			return result, err
 		}
 	}
-	return m.restoreMax(ctx)
+	return m.shed(ctx, &r.New)
 }
 
 func (m move) keepBoth(ctx context.Context) (providers.Result, error) {
-	if m.Record.Parked {
+	r := &m.Record
+	if r.Parked {
 		if result, err := m.unpark(ctx); err != nil || result.Next != providers.Done {
 			return result, err
 		}
 	}
-	return m.restoreMax(ctx)
+	if r.Surplus != "" && r.Surplus != m.Old.ID {
+		return m.takeBack(ctx, r.Surplus)
+	}
+	return m.takeBack(ctx, r.New)
+}
+
+// takeBack is Done once an instance that we had moved to standby, to remove it, is in service
+// again.
+func (m move) takeBack(ctx context.Context, id string) (providers.Result, error) {
+	member, back := m.Group.Members[id], m.Calls[unpark(id)].MayHaveLanded()
+	switch {
+	case !m.Calls[release(id)].MayHaveLanded() || m.Calls[terminate(id)].MayHaveLanded():
+		return m.Done()
+	case is(member, types.LifecycleStateStandby):
+		return m.returnAlone(ctx, member)
+	case member.State == providers.Parked, member.State == providers.Pending && back, counts(member) && !back && m.removing(id):
+		return m.awaitState(member)
+	}
+	return m.Done()
 }
 
 // unpark is Done once the old instance is back in service or gone, and the
@@ -77,20 +102,132 @@ func (m move) unpark(ctx context.Context) (providers.Result, error) {
 		return m.Done()
 	case r.Unparked || !is(old, types.LifecycleStateStandby):
 		return m.awaitState(old)
-	case m.anyPeer(isLowering), r.Raised == nil && m.anyPeer(hasRaised):
-		return m.awaitPeer()
-	case m.Group.Size >= m.facts.Max:
-		// Drain first, so that MaxSize is raised for seconds rather than a whole drain.
-		if member := m.Group.Members[r.New]; m.Goal == providers.RollBack && counts(member) {
-			return m.removeDrained(ctx, member, func(ctx context.Context, _ providers.Member) (providers.Result, error) {
-				return m.raiseMax(ctx)
-			})
-		}
-		return m.raiseMax(ctx)
 	}
-	return m.attempt(unpark(old.ID), func() error {
-		_, err := invoke(ctx, m.provider.autoscaling.ExitStandby, &autoscaling.ExitStandbyInput{
-			AutoScalingGroupName: &m.Group.ID, InstanceIds: []string{old.ID},
+	switch died, err := m.oldHasDied(ctx); {
+	case err != nil:
+		return m.Fail(err)
+	case died:
+		return m.Wait("%s has been terminated on standby", old.ID)
+	case m.Goal == providers.KeepBoth:
+		return m.returnAlone(ctx, old)
+	}
+	return m.swapBack(ctx, old)
+}
+
+// swapBack makes the first of the two calls that undo a surge by standby: the old instance
+// returns, and the extra place goes. Their order is the one that keeps the zones even and
+// the group within its bounds. The drain comes before both, so that the group is one above
+// or below its size for seconds only.
+func (m move) swapBack(ctx context.Context, old providers.Member) (providers.Result, error) {
+	r := &m.Record
+	if !m.facts.Rebalances && m.Group.Size < m.facts.Max && r.Lowering == nil && !m.Calls[release(r.New)].MayHaveLanded() && !m.removing(r.New) {
+		return m.exitStandby(ctx, old) // Nothing depends on the order, and this way it serves sooner.
+	}
+	if result, err := m.follow(ctx, &r.New); err != nil || result.Next != providers.Done {
+		return result, err
+	}
+	if r.Lowering != nil {
+		if result, err := m.withdraw(ctx, &r.New); err != nil || result.Next != providers.Done {
+			return result, err
+		}
+	}
+	if r.Released {
+		return m.returnAlone(ctx, old)
+	}
+	if m.inDoubt() || !m.Calls[release(r.New)].MayHaveLanded() && !m.Calls[unpark(old.ID)].MayHaveLanded() && m.yields() {
+		return m.awaitCensus()
+	}
+	fresh, withdrawn := m.Group.Members[r.New], 0
+	if r.New == "" {
+		withdrawn = min(max(shortfall(m.Group), 0), 1)
+	}
+	returning, removing := m.Calls[unpark(old.ID)].MayBeUnseen(), m.removing(r.New)
+	if !returning && !removing && !m.staysEven(old.Zone, fresh.Zone, withdrawn) && !m.peersWillEven() {
+		return m.swapAnother(ctx, old, fresh)
+	}
+	order := func(ctx context.Context, fresh providers.Member) (providers.Result, error) {
+		mayReturn := !removing && m.staysEven(old.Zone, "", 0)
+		mayRemove := !returning && m.staysEven("", fresh.Zone, withdrawn)
+		switch {
+		case mayReturn && m.Group.Size < m.facts.Max:
+			return m.exitStandby(ctx, old)
+		case mayRemove && m.Group.Size <= m.facts.Min && m.facts.Min > 0:
+			if removing {
+				return m.awaitState(fresh)
+			}
+			return m.lowerMin(ctx)
+		case mayRemove && m.Group.Size > 0 && r.New == "":
+			if result, err := m.withdraw(ctx, &r.New); err != nil || result.Next != providers.Done {
+				return result, err
+			}
+			return m.Wait("the extra place is gone")
+		case mayRemove && m.Group.Size > 0:
+			return m.decrement(ctx, fresh)
+		case mayReturn && !returning:
+			return m.raiseMax(ctx)
+		case returning || removing:
+			return m.Wait("waiting for the group to show our last call")
+		}
+		return m.swapAnother(ctx, old, fresh)
+	}
+	if r.New == "" {
+		return order(ctx, fresh)
+	}
+	return m.removeDrained(ctx, fresh, order)
+}
+
+// swapAnother deals with a surge that cannot be undone with the zones even:
+//
+//  1. The zones are 2/1/1. The old instance is in the first, and the refill lands in the second.
+//  2. Another node's replacement moves from the second to the first, and finishes.
+//  3. Undoing the first would leave 3/0/1.
+//
+// Another new instance then goes in the replacement's place. With none, both stay.
+func (m move) swapAnother(ctx context.Context, old, fresh providers.Member) (providers.Result, error) {
+	if result, waits, err := m.awaitEven(); waits {
+		return result, err
+	}
+	if fresh.ID == "" {
+		return m.awaitRefill(ctx)
+	}
+	if other := m.standIn(old.Zone); other != "" && !m.staysEven(old.Zone, fresh.Zone, 0) {
+		m.claim(&m.Record.New, other)
+		return m.Wait("%s is to go in the place of %s, to keep the zones even", other, fresh.ID)
+	}
+	return m.returnAlone(ctx, old) // shed then keeps the replacement
+}
+
+// returnAlone returns an instance to service with no removal to go with it.
+func (m move) returnAlone(ctx context.Context, member providers.Member) (providers.Result, error) {
+	returning := m.Calls[unpark(member.ID)].MayBeUnseen()
+	switch {
+	case m.inDoubt():
+		return m.awaitCensus()
+	case !m.staysEven(member.Zone, "", 0):
+		if returning {
+			return m.awaitState(member)
+		}
+		if result, waits, err := m.awaitEven(); waits {
+			return result, err
+		}
+		return m.refuseUneven(member.ID + " runs on standby, as returning it to service")
+	case m.Group.Size < m.facts.Max:
+		return m.exitStandby(ctx, member)
+	case returning:
+		return m.awaitState(member)
+	case m.Goal != providers.KeepBoth && m.waited("room") < roomPatience:
+		return m.Wait("waiting for room under the group's MaxSize of %d, to return %s to service", m.facts.Max, member.ID)
+	}
+	return m.raiseMax(ctx)
+}
+
+func (m move) exitStandby(ctx context.Context, member providers.Member) (providers.Result, error) {
+	if m.anyPeer(isLowering) {
+		return m.awaitPeer()
+	}
+	return m.attempt(unpark(member.ID), func() error {
+		_, err := invoke(ctx, m.site.autoscaling.ExitStandby, &autoscaling.ExitStandbyInput{
+			AutoScalingGroupName: &m.name, InstanceIds: []string{member.ID},
 		})
 		return err
 	})

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"iter"
+	"slices"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
@@ -57,20 +58,34 @@ type record struct {
 	// Released is set once the extra place is known to be gone.
 	Released bool `json:"released,omitempty"`
 
-	// Raised and Lowering are changes to the group's own numbers.
+	// Outdated is set if the old instance had drifted at the start.
+	Outdated bool `json:"outdated,omitempty"`
+	// Displaced is set while a refill in another zone has left the zones uneven.
+	Displaced bool `json:"displaced,omitempty"`
+	// GaveUp is set while the replacement is refused, so that peers do not wait for it.
+	GaveUp bool `json:"gaveUp,omitempty"`
+
+	// Guard is the scale-in protection of a write, and Matched is set if that held up a scale-in.
+	Guard   *guard `json:"guard,omitempty"`
+	Matched bool   `json:"matched,omitempty"`
+	// Floor, Raised and Lowering are changes to the group's own numbers.
+	Floor    *floor `json:"floor,omitempty"`
 	Raised   *raise `json:"raised,omitempty"`
 	Lowering *lower `json:"lowering,omitempty"`
 
-	// Since holds when each long wait began, and Looked paces reads of activities.
-	Since  map[string]time.Time `json:"since,omitempty"`
-	Looked time.Time            `json:"looked,omitzero"`
+	// Since holds when each long wait began. Looked paces reads of activities, and Checked of EC2.
+	Since   map[string]time.Time `json:"since,omitempty"`
+	Looked  time.Time            `json:"looked,omitzero"`
+	Checked time.Time            `json:"checked,omitzero"`
 }
 
 // move is one step of one replacement.
 type move struct {
 	*turn.Turn[record]
-	provider *Provider
-	facts    facts
+	site *site
+	// name is the Auto Scaling group's, which its ID need not be.
+	name  string
+	facts facts
 }
 
 // Step implements [providers.CloudProvider].
@@ -84,13 +99,50 @@ func (p *Provider) Step(ctx context.Context, step providers.Step) (providers.Res
 	default:
 		return providers.Result{}, turn.Unreadable("the saved state names an unknown mechanism %q", t.Record.Mechanism)
 	}
-	m := move{Turn: t, provider: p}
+	s, ref, err := p.locate(ctx, step.Group.ID)
+	if err != nil {
+		return providers.Result{}, err
+	}
+	m := move{Turn: t, site: s, name: ref.name}
 	if err := json.Unmarshal(step.Group.Data, &m.facts); err != nil {
 		return providers.Result{}, providers.Errorf(providers.Blocked, "group %q was not read by the AWS provider: %w", step.Group.ID, err)
 	}
 	m.observe()
+	result, err := m.pursue(ctx)
+	return m.tidy(ctx, result, err)
+}
 
-	switch step.Goal {
+// tidy puts back what the goal no longer needs changed, before its result is passed on.
+// So a replacement that ends, even in a refusal, leaves nothing behind.
+func (m move) tidy(ctx context.Context, result providers.Result, err error) (providers.Result, error) {
+	blocked := providers.KindOf(err) == providers.Blocked
+	m.Record.GaveUp = blocked
+	if m.Sent || result.Next == providers.Call || err != nil && !blocked {
+		return result, err
+	}
+	chores := []func(context.Context) (providers.Result, error){m.liftGuard}
+	if blocked || result.Next == providers.Done && m.Goal != providers.Surge {
+		chores = append(chores[:0], m.restore, m.clearDead)
+	}
+	for _, chore := range chores {
+		next, failure := chore(ctx)
+		// A wait of the guard's must not hide a drain, or what the goal waits for.
+		if m.Sent || failure != nil || next.Next == providers.Call || next.Next == providers.Wait && (blocked || result.Next == providers.Done) {
+			return next, failure
+		}
+	}
+	if err == nil && result.Next == providers.Done && m.Record.Matched && m.Goal != providers.Surge {
+		err = providers.Errorf(providers.Blocked,
+			"the group grew just as its size was written, and every instance was kept: its desired capacity may be one too high")
+	}
+	return m.Restate(result, err)
+}
+
+func (m move) pursue(ctx context.Context) (providers.Result, error) {
+	if m.Record.Released && m.Record.Lowering != nil {
+		return m.noteLowered()
+	}
+	switch m.Goal {
 	case providers.Surge:
 		return m.surge(ctx)
 	case providers.Retire:
@@ -108,7 +160,7 @@ func (p *Provider) Step(ctx context.Context, step providers.Step) (providers.Res
 func (m move) observe() {
 	r := &m.Record
 	if old := m.Group.Members[m.Old.ID]; r.Mechanism == byStandby {
-		r.Parked = r.Parked || old.State == providers.Parked && m.Calls[park(old.ID)].MayHaveLanded()
+		r.Parked = r.Parked || (old.State == providers.Parked || slices.Contains(m.facts.Dead, m.Old.ID)) && m.Calls[park(m.Old.ID)].MayHaveLanded()
 		// Only an exit of our own is taken on one read's word, in case that read is
 		// older than the last.
 		r.Unparked = r.Unparked || r.Parked && counts(old) &&
@@ -116,6 +168,9 @@ func (m move) observe() {
 	}
 	member, listed := m.Group.Members[r.New]
 	r.Seen = r.Seen || listed
+	if r.Floor != nil && m.facts.Min <= r.Floor.To {
+		r.Floor.Seen = true
+	}
 	if listed && member.State != providers.Leaving || !r.Seen {
 		m.Replacement = r.New
 	}
@@ -141,8 +196,8 @@ func (m move) attempt(intent string, send func() error) (providers.Result, error
 
 func (m move) enterStandby(ctx context.Context, intent, id string, decrement bool) (providers.Result, error) {
 	return m.attempt(intent, func() error {
-		_, err := invoke(ctx, m.provider.autoscaling.EnterStandby, &autoscaling.EnterStandbyInput{
-			AutoScalingGroupName: &m.Group.ID, InstanceIds: []string{id}, ShouldDecrementDesiredCapacity: &decrement,
+		_, err := invoke(ctx, m.site.autoscaling.EnterStandby, &autoscaling.EnterStandbyInput{
+			AutoScalingGroupName: &m.name, InstanceIds: []string{id}, ShouldDecrementDesiredCapacity: &decrement,
 		})
 		return err
 	})
@@ -150,7 +205,7 @@ func (m move) enterStandby(ctx context.Context, intent, id string, decrement boo
 
 func (m move) terminate(ctx context.Context, intent, id string, decrement bool) (providers.Result, error) {
 	return m.attempt(intent, func() error {
-		_, err := invoke(ctx, m.provider.autoscaling.TerminateInstanceInAutoScalingGroup,
+		_, err := invoke(ctx, m.site.autoscaling.TerminateInstanceInAutoScalingGroup,
 			&autoscaling.TerminateInstanceInAutoScalingGroupInput{InstanceId: &id, ShouldDecrementDesiredCapacity: &decrement})
 		return err
 	})

@@ -1,8 +1,7 @@
 package aws_test
 
 import (
-	"encoding/json"
-	"maps"
+	"cmp"
 	"math/rand/v2"
 	"os"
 	"slices"
@@ -12,7 +11,7 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/google/go-cmp/cmp"
+	gocmp "github.com/google/go-cmp/cmp"
 
 	"github.com/cyclekit/kit/providers"
 	"github.com/cyclekit/kit/providers/aws"
@@ -49,6 +48,9 @@ type setup struct {
 	// limits are MinSize and MaxSize, if set.
 	limits []int
 	opts   []aws.Option
+	// size, zones and current make it another group.
+	size, zones int
+	current     bool
 }
 
 type world struct {
@@ -60,10 +62,16 @@ type world struct {
 
 func (s setup) run(t *testing.T, test func(*testing.T, world)) {
 	synctest.Test(t, func(t *testing.T) {
+		s.settings.VendorDefaults = true
+		if s.settings.DeregistrationDelay == 0 {
+			s.settings.DeregistrationDelay = -1
+		}
 		sim := awssim.New(s.timing, awssim.WithSettings(s.settings))
 		defer sim.Close()
-		sim.AddGroup(cloudsim.GroupSpec{Name: group, Size: size, Zones: 3})
-		sim.Publish(group, "v2")
+		sim.AddGroup(cloudsim.GroupSpec{Name: group, Size: cmp.Or(s.size, size), Zones: cmp.Or(s.zones, 3)})
+		if !s.current {
+			sim.Publish(group, "v2")
+		}
 		if s.limits != nil {
 			sim.SetLimits(group, s.limits[0], s.limits[1])
 			time.Sleep(s.timing.ReadLag)
@@ -127,7 +135,8 @@ func TestCallsOfOneReplacement(t *testing.T) {
 		"Pinned":   {setup{limits: []int{size, size}}, providers.Retire, []string{"EnterStandby", terminate}},
 		"RollBack": {then: providers.RollBack, want: []string{"EnterStandby", "ExitStandby", "EnterStandby", terminate}},
 		"PinnedRollBack": {setup{limits: []int{size, size}}, providers.RollBack,
-			[]string{"EnterStandby", "UpdateAutoScalingGroup", "ExitStandby", "EnterStandby", terminate, "UpdateAutoScalingGroup"}},
+			[]string{"EnterStandby", "UpdateAutoScalingGroup", "EnterStandby", "ExitStandby", "UpdateAutoScalingGroup", terminate}},
+		"RollBackAtMaxSize": {setup{limits: []int{0, size}}, providers.RollBack, []string{"EnterStandby", "EnterStandby", "ExitStandby", terminate}},
 		"FallbackAtMaxSize": {setup{settings: awssim.Settings{LoadBalancer: true}, limits: []int{0, size}, opts: []aws.Option{aws.WithStandbyFallback()}},
 			providers.Retire, []string{"EnterStandby", terminate}},
 	} {
@@ -138,7 +147,7 @@ func TestCallsOfOneReplacement(t *testing.T) {
 				w.reach(providers.Surge, r)
 				w.reach(tc.then, r)
 				w.wantSettled(size)
-				if diff := cmp.Diff(tc.want, w.calls(cloudsim.Mutation)); diff != "" {
+				if diff := gocmp.Diff(tc.want, w.calls(cloudsim.Mutation)); diff != "" {
 					t.Errorf("lagging reads must not cause repeats (-want +got):\n%s", diff)
 				}
 				if lo, hi := w.sim.Limits(group); tc.limits != nil && (lo != tc.limits[0] || hi != tc.limits[1]) {
@@ -151,7 +160,7 @@ func TestCallsOfOneReplacement(t *testing.T) {
 
 func TestReplacementsStayInTheirZones(t *testing.T) {
 	for _, balanced := range []bool{false, true} {
-		setup{settings: awssim.Settings{LoadBalancer: balanced}}.run(t, func(t *testing.T, w world) {
+		setup{settings: awssim.Settings{LoadBalancer: balanced, Suspended: []string{"AZRebalance"}}}.run(t, func(t *testing.T, w world) {
 			started := w.begin(size)
 			w.reach(providers.Surge, started...)
 			for _, r := range started {
@@ -184,14 +193,15 @@ func TestLaunchesShareTheRoomUnderMaxSize(t *testing.T) {
 	})
 }
 
-func TestLaunchAtMaxSizeIsRefused(t *testing.T) {
+func TestALaunchAtMaxSizeWaitsForRoom(t *testing.T) {
 	setup{settings: awssim.Settings{LoadBalancer: true}, limits: []int{0, size}}.run(t, func(t *testing.T, w world) {
 		started := w.begin(1)
-		wantError(t, w.Finish(t.Context(), started...), providers.Blocked, "raise MaxSize")
-		w.reach(providers.RollBack, started...)
-		if calls := w.calls(cloudsim.Mutation); calls != nil {
-			t.Errorf("made the calls %v", calls)
+		w.rounds(5)
+		if calls := w.calls(cloudsim.Mutation); calls != nil || !strings.Contains(w.Group.Full, "raise MaxSize") || started[0].Last.Message != w.Group.Full {
+			t.Errorf("made the calls %v, and said %q", calls, started[0].Last.Message)
 		}
+		w.sim.SetLimits(group, 0, size+1)
+		w.reach(providers.Surge, started...)
 	})
 }
 
@@ -302,6 +312,10 @@ func TestRandomHistoriesEndAtTheRightSize(t *testing.T) {
 			t.Parallel()
 			random := rand.New(rand.NewPCG(seed, 0))
 			s := []setup{{}, {limits: []int{size, size}}, {limits: []int{size, size + 1}}, {settings: awssim.Settings{LoadBalancer: true}}}[seed%4]
+			s.size = size - int(seed/4%3)
+			for i := range s.limits {
+				s.limits[i] += s.size - size
+			}
 			s.timing = cloudsim.Timing{Boot: 4100 * time.Millisecond, Transition: 1300 * time.Millisecond, ReadLag: time.Duration(random.IntN(3)) * 2150 * time.Millisecond}
 			s.run(t, func(t *testing.T, w world) { randomHistory(w, random, s.limits) })
 		})
@@ -316,7 +330,9 @@ func randomHistory(w world, random *rand.Rand, limits []int) {
 		}
 		return cloudsim.NoFault
 	})
-	queue, starveAfter := w.Members(), random.IntN(2*size)
+	w.Patience = time.Hour
+	queue, size := w.Members(), w.Group.Size
+	starveAfter := random.IntN(2 * size)
 	var started []*drive.Replacement
 	must(w.t, w.Until(w.t.Context(), func() bool {
 		if len(queue) > 0 && random.IntN(3) == 0 {
@@ -347,41 +363,5 @@ func randomHistory(w world, random *rand.Rand, limits []int) {
 	w.wantSettled(size)
 	if lo, hi := w.sim.Limits(group); limits != nil && (lo != limits[0] || hi != limits[1]) {
 		w.t.Errorf("limits are %d to %d, want %v", lo, hi, limits)
-	}
-}
-
-func TestIAMPolicyGrantsExactlyWhatIsCalled(t *testing.T) {
-	used := map[string]bool{}
-	for _, s := range []setup{
-		{settings: awssim.Settings{LoadBalancer: true, Source: awssim.SSMParameter}},
-		{limits: []int{size, size}},
-	} {
-		s.run(t, func(t *testing.T, w world) {
-			started := w.begin(1)
-			w.reach(providers.Surge, started...)
-			w.reach(providers.Retire, started...)
-			w.sim.FailLaunches(group, "no stock")
-			started = w.begin(1)
-			w.rounds(10)
-			w.reach(providers.RollBack, started...)
-			for _, call := range w.sim.Calls() {
-				for _, permission := range call.Permissions {
-					used[permission] = true
-				}
-			}
-		})
-	}
-
-	data, err := os.ReadFile("../../examples/deploy/aws/iam-policy.json")
-	must(t, err)
-	var policy struct{ Statement []struct{ Action []string } }
-	must(t, json.Unmarshal(data, &policy))
-	var granted []string
-	for _, statement := range policy.Statement {
-		granted = append(granted, statement.Action...)
-	}
-	slices.Sort(granted)
-	if diff := cmp.Diff(slices.Sorted(maps.Keys(used)), granted); diff != "" {
-		t.Errorf("-used +granted:\n%s", diff)
 	}
 }

@@ -2,6 +2,9 @@ package gcp
 
 import (
 	"context"
+	"iter"
+	"path"
+	"slices"
 
 	compute "cloud.google.com/go/compute/apiv1"
 	"cloud.google.com/go/compute/apiv1/computepb"
@@ -23,6 +26,9 @@ func (p *Provider) api(name string) (api, error) {
 	if err != nil {
 		return api{}, err
 	}
+	if err := p.allows(ref.project); err != nil {
+		return api{}, err
+	}
 	c := p.clients
 	if ref.regional && (c.RegionalGroups == nil || c.RegionOperations == nil) ||
 		!ref.regional && (c.ZonalGroups == nil || c.ZoneOperations == nil) {
@@ -31,13 +37,23 @@ func (p *Provider) api(name string) (api, error) {
 	return api{c, ref}, nil
 }
 
+func (p *Provider) allows(project string) error {
+	if len(p.settings.projects) > 0 && !slices.Contains(p.settings.projects, project) {
+		return providers.Errorf(providers.NotFound,
+			"project %s is not among the allowed projects: name it by its ID, and add that to --gcp-projects, or gcp.WithProjects", project)
+	}
+	return nil
+}
+
 // read makes one SDK call under a time limit, and leaves retries to the caller.
 func read[In, Out any](ctx context.Context, op func(context.Context, In, ...gax.CallOption) (Out, error), in In) (Out, error) {
 	ctx, cancel := context.WithTimeout(ctx, turn.CallTimeout)
 	defer cancel()
-	out, err := op(ctx, in, gax.WithRetry(func() gax.Retryer { return nil }))
+	out, err := op(ctx, in, noRetry())
 	return out, classify(err)
 }
+
+func noRetry() gax.CallOption { return gax.WithRetry(func() gax.Retryer { return nil }) }
 
 func mutate[In any](ctx context.Context, op func(context.Context, In, ...gax.CallOption) (*compute.Operation, error), in In) (*computepb.Operation, error) {
 	operation, err := read(ctx, op, in)
@@ -72,11 +88,16 @@ func (a api) list(ctx context.Context) ([]*computepb.ManagedInstance, error) {
 			Project: a.project, Zone: a.location, InstanceGroupManager: a.name,
 		})
 	}
-	// The SDK does not attach ctx to these requests, so wait for them from outside.
-	var instances []*computepb.ManagedInstance
+	return collect(ctx, it.All())
+}
+
+// collect reads a list. The SDK does not attach ctx to its requests, so it waits for them
+// from outside.
+func collect[T any](ctx context.Context, all iter.Seq2[T, error]) ([]T, error) {
+	var instances []T
 	done := make(chan error, 1)
 	go func() {
-		for instance, err := range it.All() {
+		for instance, err := range all {
 			if err != nil || ctx.Err() != nil {
 				done <- err
 				return
@@ -93,6 +114,21 @@ func (a api) list(ctx context.Context) ([]*computepb.ManagedInstance, error) {
 	case <-ctx.Done():
 	}
 	return nil, ctx.Err()
+}
+
+// autoscaler reads the one at a URL.
+func (a api) autoscaler(ctx context.Context, url string) (*computepb.Autoscaler, error) {
+	switch name := path.Base(url); {
+	case a.regional && a.RegionalAutoscalers != nil:
+		return read(ctx, a.RegionalAutoscalers.Get, &computepb.GetRegionAutoscalerRequest{Project: a.project, Region: a.location, Autoscaler: name})
+	case !a.regional && a.ZonalAutoscalers != nil:
+		return read(ctx, a.ZonalAutoscalers.Get, &computepb.GetAutoscalerRequest{Project: a.project, Zone: a.location, Autoscaler: name})
+	}
+	return nil, errNoClient("autoscalers")
+}
+
+func errNoClient(of string) error {
+	return providers.Errorf(providers.Denied, "the provider was not given a client for %s", of)
 }
 
 func (a api) operation(ctx context.Context, name string) (*computepb.Operation, error) {

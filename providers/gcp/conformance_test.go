@@ -12,17 +12,38 @@ import (
 )
 
 func TestConformance(t *testing.T) {
-	for name, zones := range map[string]int{"Zonal": 1, "Regional": 3} {
+	for name, kind := range map[string]struct {
+		zones    int
+		settings gcpsim.Settings
+		noSurge  bool
+	}{
+		"ZonalWithItsAutoscalerOff": {1, gcpsim.Settings{Autoscaler: true, AutoscalerMode: "OFF"}, false},
+		"Regional":                  {3, gcpsim.Settings{NoRedistribution: true}, false},
+		"RegionalByDefault":         {2, gcpsim.Settings{}, true},
+		"Autoscaled":                {1, gcpsim.Settings{Autoscaler: true}, true},
+		"GKE":                       {1, gcpsim.Settings{GKECluster: "prod", GKEPool: "workers"}, false},
+	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
+			kind.settings.VendorDefaults = true
 			providertest.Run(t, providertest.Backend{
-				Zones: zones,
+				Zones: kind.zones, NoSurge: kind.noSurge,
 				New: func(timing cloudsim.Timing) (providers.CloudProvider, cloudsim.Cloud, error) {
-					sim := gcpsim.New(timing)
-					provider, err := gcp.New(context.Background(), sim.ClientOptions())
+					sim := gcpsim.New(timing, gcpsim.WithSettings(kind.settings))
+					provider, err := gcp.New(context.Background(), sim.ClientOptions(), gcp.WithGKE())
+					if kind.settings.GKECluster != "" {
+						return provider, namedByGKE{sim}, err
+					}
 					return provider, sim, err
 				},
 			})
 		})
 	}
+}
+
+type namedByGKE struct{ cloudsim.Cloud }
+
+func (c namedByGKE) AddGroup(spec cloudsim.GroupSpec) string {
+	spec.Name = "gke-" + spec.Name
+	return c.Cloud.AddGroup(spec)
 }

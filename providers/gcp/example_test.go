@@ -10,7 +10,7 @@ import (
 )
 
 func Example() {
-	sim := gcpsim.New(cloudsim.Timing{})
+	sim := gcpsim.New(cloudsim.Timing{}, gcpsim.WithSettings(gcpsim.Settings{VendorDefaults: true}))
 	defer sim.Close()
 	sim.AddGroup(cloudsim.GroupSpec{Name: "workers", Size: 6, Zones: 2})
 	ctx := context.Background()

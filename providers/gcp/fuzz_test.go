@@ -13,7 +13,7 @@ import (
 )
 
 func fuzzCloud(t testing.TB) (providers.CloudProvider, cloudsim.Cloud, string) {
-	sim := gcpsim.New(cloudsim.Timing{})
+	sim := gcpsim.New(cloudsim.Timing{}, gcpsim.WithSettings(gcpsim.Settings{VendorDefaults: true}))
 	t.Cleanup(sim.Close)
 	provider, err := gcp.New(t.Context(), sim.ClientOptions())
 	must(t, err)

@@ -1,5 +1,5 @@
 // Package gcp replaces the VMs of Compute Engine managed instance groups, zonal
-// or regional.
+// or regional, those of GKE node pools included.
 //
 // It surges with createInstances under a name that it has recorded first,
 // removes with deleteInstances, and replaces in place with recreateInstances.
@@ -16,6 +16,7 @@ import (
 
 	compute "cloud.google.com/go/compute/apiv1"
 	"cloud.google.com/go/compute/apiv1/computepb"
+	"google.golang.org/api/container/v1"
 	"google.golang.org/api/option"
 	httptransport "google.golang.org/api/transport/http"
 
@@ -29,13 +30,24 @@ import (
 //
 //	projects/PROJECT/zones/ZONE/instanceGroupManagers/NAME
 //	projects/PROJECT/regions/REGION/instanceGroupManagers/NAME
+//
+// With [WithGKE], the name of a node pool stands for its groups:
+//
+//	projects/PROJECT/locations/LOCATION/clusters/CLUSTER/nodePools/POOL
 type Provider struct {
 	clients  Clients
 	settings settings
 
 	reads    pace.Reads
 	managers pace.Cache[*computepb.InstanceGroupManager]
-	last     pace.Cache[*providers.Group]
+	last     pace.Cache[map[string]providers.Member]
+	surveys  pace.Surveys
+	notices  pace.Notices
+	// pools holds the groups of each node pool, and owners the node pool of each group.
+	pools  pace.Cache[[]string]
+	owners pace.Cache[poolRef]
+	// modes holds that of each group's autoscaler.
+	modes pace.Cache[string]
 }
 
 var _ providers.CloudProvider = (*Provider)(nil)
@@ -49,12 +61,22 @@ type Clients struct {
 	// RegionalGroups and RegionOperations serve regional groups.
 	RegionalGroups   *compute.RegionInstanceGroupManagersClient
 	RegionOperations *compute.RegionOperationsClient
+
+	// The rest are optional. A group with an autoscaler can surge only if its mode can be read.
+	ZonalAutoscalers    *compute.AutoscalersClient
+	RegionalAutoscalers *compute.RegionAutoscalersClient
+	// Instances serves [WithMaintenance], and together with GKE serves [WithGKE].
+	Instances *compute.InstancesClient
+	GKE       *container.Service
 }
 
 // Option changes how a [Provider] works.
 type Option interface{ apply(*settings) }
 
-type settings struct{ gke bool }
+type settings struct {
+	gke, maintenance bool
+	projects         []string
+}
 
 type optionFunc func(*settings)
 
@@ -64,9 +86,20 @@ func (f optionFunc) apply(s *settings) { f(s) }
 // refused, as Google does not say how GKE reacts to outside changes.
 func WithGKE() Option { return optionFunc(func(s *settings) { s.gke = true }) }
 
+// WithMaintenance reports upcoming host maintenance in [providers.Member.Maintenance], for
+// the VMs that it will stop rather than migrate. It needs compute.instances.list, and
+// lists each zone's VMs once in five minutes.
+func WithMaintenance() Option { return optionFunc(func(s *settings) { s.maintenance = true }) }
+
+// WithProjects refuses groups outside the projects with these IDs. Without it, any
+// project that the credentials reach is allowed.
+func WithProjects(ids ...string) Option {
+	return optionFunc(func(s *settings) { s.projects = append(s.projects, ids...) })
+}
+
 // New returns a provider whose clients are built from the SDK's options. With
 // none, it uses Application Default Credentials. ctx must outlive the provider,
-// as the SDK may refresh credentials with it.
+// as the SDK may refresh credentials with it. An endpoint among them is used for GKE too.
 func New(ctx context.Context, clientOptions []option.ClientOption, opts ...Option) (*Provider, error) {
 	defaults := []option.ClientOption{option.WithScopes(compute.DefaultAuthScopes()...)}
 	client, endpoint, err := httptransport.NewClient(ctx, append(defaults, clientOptions...)...)
@@ -84,11 +117,15 @@ func New(ctx context.Context, clientOptions []option.ClientOption, opts ...Optio
 	}
 
 	var c Clients
-	var errs [4]error
+	var errs [8]error
 	c.ZonalGroups, errs[0] = compute.NewInstanceGroupManagersRESTClient(ctx, shared...)
 	c.ZoneOperations, errs[1] = compute.NewZoneOperationsRESTClient(ctx, shared...)
 	c.RegionalGroups, errs[2] = compute.NewRegionInstanceGroupManagersRESTClient(ctx, shared...)
 	c.RegionOperations, errs[3] = compute.NewRegionOperationsRESTClient(ctx, shared...)
+	c.ZonalAutoscalers, errs[4] = compute.NewAutoscalersRESTClient(ctx, shared...)
+	c.RegionalAutoscalers, errs[5] = compute.NewRegionAutoscalersRESTClient(ctx, shared...)
+	c.Instances, errs[6] = compute.NewInstancesRESTClient(ctx, shared...)
+	c.GKE, errs[7] = container.NewService(ctx, shared...)
 	if err := errors.Join(errs[:]...); err != nil {
 		return nil, err
 	}

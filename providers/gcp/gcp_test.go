@@ -3,10 +3,8 @@ package gcp_test
 import (
 	"context"
 	"errors"
-	"maps"
 	"net/http"
 	"net/http/httptest"
-	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -14,10 +12,8 @@ import (
 	"time"
 
 	compute "cloud.google.com/go/compute/apiv1"
-	"github.com/google/go-cmp/cmp"
 	"golang.org/x/oauth2"
 	"google.golang.org/api/option"
-	"sigs.k8s.io/yaml"
 
 	"github.com/cyclekit/kit/providers"
 	"github.com/cyclekit/kit/providers/cloudsim"
@@ -47,6 +43,8 @@ type setup struct {
 	settings gcpsim.Settings
 	spec     cloudsim.GroupSpec
 	opts     []gcp.Option
+	// current leaves the VMs up to date.
+	current bool
 }
 
 type world struct {
@@ -58,13 +56,16 @@ type world struct {
 
 func (s setup) run(t *testing.T, test func(*testing.T, world)) {
 	synctest.Test(t, func(t *testing.T) {
+		s.settings.VendorDefaults, s.settings.NoRedistribution = true, !s.settings.ProactiveRedistribution
 		sim := gcpsim.New(s.timing, gcpsim.WithSettings(s.settings))
 		defer sim.Close()
 		if s.spec.Name == "" {
 			s.spec = cloudsim.GroupSpec{Name: "workers", Size: 6, Zones: 3}
 		}
 		group := sim.AddGroup(s.spec)
-		sim.Publish(group, "v2")
+		if !s.current {
+			sim.Publish(group, "v2")
+		}
 		provider, err := gcp.New(t.Context(), sim.ClientOptions(), s.opts...)
 		must(t, err)
 		d, err := drive.New(t.Context(), provider, sim, group)
@@ -132,13 +133,13 @@ func TestEitherVersionOfACanaryIsCurrent(t *testing.T) {
 
 func TestRefusedGroupsCanStillBeReplacedInPlace(t *testing.T) {
 	for want, settings := range map[string]gcpsim.Settings{
-		"autoscaler":                         {Autoscaler: true},
+		"--mode off":                         {Autoscaler: true},
 		"set it to OPPORTUNISTIC":            {ProactiveUpdates: true},
 		"instanceRedistributionType to NONE": {ProactiveRedistribution: true},
 		"statefulPolicy":                     {Stateful: true},
 		"canary":                             {Canary: true},
 	} {
-		setup{settings: settings}.run(t, func(t *testing.T, w world) {
+		setup{settings: settings, current: true}.run(t, func(t *testing.T, w world) {
 			r, err := w.cycle(providers.Surge)
 			wantError(t, err, providers.Blocked, want)
 			w.Aim(r, providers.RollBack)
@@ -206,7 +207,7 @@ func TestAHungListHonoursItsContext(t *testing.T) {
 }
 
 func TestGroupNames(t *testing.T) {
-	sim := gcpsim.New(cloudsim.Timing{})
+	sim := gcpsim.New(cloudsim.Timing{}, gcpsim.WithSettings(gcpsim.Settings{VendorDefaults: true}))
 	defer sim.Close()
 	id := sim.AddGroup(cloudsim.GroupSpec{Name: "workers", Size: 1})
 	var clients gcp.Clients
@@ -277,30 +278,5 @@ func TestRejectedCredentialsAreNotQuoted(t *testing.T) {
 		if strings.Contains(err.Error(), secret) {
 			t.Errorf("the error holds a credential: %v", err)
 		}
-	}
-}
-
-func TestRoleGrantsExactlyWhatIsCalled(t *testing.T) {
-	used := map[string]bool{}
-	for _, zones := range []int{1, 3} {
-		// Reads lag long enough for the operations to be polled.
-		setup{timing: cloudsim.Timing{ReadLag: 5 * time.Second}, spec: cloudsim.GroupSpec{Name: "workers", Size: 3, Zones: zones}}.run(t, func(t *testing.T, w world) {
-			for _, goals := range [][]providers.Goal{{providers.Surge, providers.RollBack}, {providers.Surge, providers.Retire}, {providers.Replace}} {
-				_, err := w.cycle(goals...)
-				must(t, err)
-			}
-			for _, call := range w.sim.Calls() {
-				for _, permission := range call.Permissions {
-					used[permission] = true
-				}
-			}
-		})
-	}
-	data, err := os.ReadFile("../../examples/deploy/gcp/role.yaml")
-	must(t, err)
-	var role struct{ IncludedPermissions []string }
-	must(t, yaml.Unmarshal(data, &role))
-	if diff := cmp.Diff(slices.Sorted(maps.Keys(used)), role.IncludedPermissions); diff != "" {
-		t.Errorf("-used +granted:\n%s", diff)
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"path"
 	"slices"
 	"strconv"
@@ -26,10 +27,17 @@ const (
 // facts are what steps need to know about a group besides its members.
 type facts struct {
 	BaseName string `json:"baseName"`
+	// ScalesIn is set if an autoscaler would take an extra VM for waste.
+	ScalesIn bool `json:"scalesIn,omitempty"`
+	// Unsurveyed is set if this read did not ask what else is at work on the group.
+	Unsurveyed bool `json:"unsurveyed,omitempty"`
 }
 
 // ReadGroup implements [providers.CloudProvider].
 func (p *Provider) ReadGroup(ctx context.Context, name string) (*providers.Group, error) {
+	if pool, isPool := parsePool(name); isPool {
+		return p.readPool(ctx, pool)
+	}
 	a, err := p.api(name)
 	if err != nil {
 		return nil, err
@@ -40,40 +48,59 @@ func (p *Provider) ReadGroup(ctx context.Context, name string) (*providers.Group
 			// This is the answer for an unknown zone or region.
 			err = providers.Errorf(providers.NotFound, "%w", err)
 		}
+		if providers.KindOf(err) == providers.NotFound {
+			p.pools.Clear() // An upgrade may have given its pool other groups.
+		}
 		if err != nil {
 			return nil, fmt.Errorf("reading %s: %w", a, err)
 		}
-		p.last.Put(a.String(), group)
 		return group, nil
 	})
 }
 
 func (p *Provider) read(ctx context.Context, a api) (*providers.Group, error) {
-	instances, err := a.list(ctx)
+	group, manager, err := p.readMembers(ctx, a)
 	if err != nil {
 		return nil, err
+	}
+	p.last.Put(a.String(), maps.Clone(group.Members))
+	if a, err = p.api(group.ID); err != nil {
+		return nil, err
+	}
+	f := facts{BaseName: cmp.Or(manager.GetBaseInstanceName(), a.name), Unsurveyed: p.survey(ctx, a, manager, group)}
+	mode, _, _ := p.modes.Get(group.ID)
+	f.ScalesIn = manager.GetStatus().GetAutoscaler() != "" && mode == "ON"
+	p.markMaintenance(ctx, a, group)
+	group.Data, err = json.Marshal(f)
+	return group, err
+}
+
+func (p *Provider) readMembers(ctx context.Context, a api) (*providers.Group, *computepb.InstanceGroupManager, error) {
+	instances, err := a.list(ctx)
+	if err != nil {
+		return nil, nil, err
 	}
 	maxAge := settingsMaxAge
 	if slices.ContainsFunc(instances, func(i *computepb.ManagedInstance) bool { return memberState(i) == providers.Pending }) {
 		maxAge = settingsMaxAgeBooting
 	}
-	last, _, _ := p.last.Get(a.String())
-	if manager, age, ok := p.managers.Get(a.String()); ok && age < maxAge && last != nil {
-		group, err := p.translate(a.groupRef, manager, instances)
+	last, _, known := p.last.Get(a.String())
+	if manager, age, ok := p.managers.Get(a.String()); ok && age < maxAge && known {
+		group := p.translate(a.groupRef, manager, instances)
 		// Whoever was told to change a setting should not be refused for it again.
-		if err != nil || !pace.NewlyDrifted(last.Members, group.Members) && (len(group.SurgeBlockers) == 0 || age < settingsMaxAge) {
-			return group, err
+		if !pace.NewlyDrifted(last, group.Members) && (len(group.SurgeBlockers) == 0 || age < settingsMaxAge) {
+			return group, manager, nil
 		}
 	}
 	manager, err := a.get(ctx)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	p.managers.Put(a.String(), manager)
-	return p.translate(a.groupRef, manager, instances)
+	return p.translate(a.groupRef, manager, instances), manager, nil
 }
 
-func (p *Provider) translate(ref groupRef, manager *computepb.InstanceGroupManager, instances []*computepb.ManagedInstance) (*providers.Group, error) {
+func (p *Provider) translate(ref groupRef, manager *computepb.InstanceGroupManager, instances []*computepb.ManagedInstance) *providers.Group {
 	// The link has the project's ID even if it was asked for by number.
 	if canonical, err := parseGroup(manager.GetSelfLink()); err == nil {
 		ref = canonical
@@ -90,6 +117,10 @@ func (p *Provider) translate(ref groupRef, manager *computepb.InstanceGroupManag
 	templates := currentTemplates(manager)
 	for _, instance := range instances {
 		m := member(ref, instance, templates)
+		// Only a standby pool keeps VMs stopped outside the size. Any other is about to be repaired.
+		if m.State == providers.Parked && manager.GetTargetStoppedSize()+manager.GetTargetSuspendedSize() == 0 {
+			m.State = providers.Pending
+		}
 		group.Members[m.ID] = m
 		// Counting gives a size as fresh as the members, which targetSize may not be.
 		if m.State != providers.Parked && !isRemoved(instance.GetCurrentAction()) {
@@ -97,9 +128,7 @@ func (p *Provider) translate(ref groupRef, manager *computepb.InstanceGroupManag
 		}
 	}
 	p.vet(ref, manager, instances, group)
-	var err error
-	group.Data, err = json.Marshal(facts{BaseName: cmp.Or(manager.GetBaseInstanceName(), ref.name)})
-	return group, err
+	return group
 }
 
 func currentTemplates(manager *computepb.InstanceGroupManager) []string {

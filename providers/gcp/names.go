@@ -16,6 +16,8 @@ const (
 var (
 	groupPattern = regexp.MustCompile(`^(?:(?:https?:)?//[^/]+(?:/compute/[a-z0-9]+)?/|/)?projects/(` + project +
 		`)/(zones|regions)/(` + label + `)/instanceGroup(?:Manager)?s/(` + label + `)/?$`)
+	poolPattern = regexp.MustCompile(`^(?:(?:https?:)?//[^/]+(?:/v1[a-z0-9]*)?/|/)?projects/(` + project +
+		`)/(?:locations|zones)/(` + label + `)/clusters/(` + label + `)/nodePools/(` + label + `)/?$`)
 	providerIDPattern = regexp.MustCompile(`^gce://` + project + `/` + label + `/` + label + `$`)
 )
 
@@ -29,7 +31,8 @@ func parseGroup(name string) (groupRef, error) {
 	match := groupPattern.FindStringSubmatch(name)
 	if match == nil {
 		return groupRef{}, providers.Errorf(providers.NotFound,
-			"%q is not a managed instance group: write projects/PROJECT/zones/ZONE/instanceGroupManagers/NAME, or the same with regions/REGION", name)
+			"%q is not a managed instance group: write projects/PROJECT/zones/ZONE/instanceGroupManagers/NAME, or the same with regions/REGION, "+
+				"or a node pool as projects/PROJECT/locations/LOCATION/clusters/CLUSTER/nodePools/POOL", name)
 	}
 	return groupRef{project: match[1], regional: match[2] == "regions", location: match[3], name: match[4]}, nil
 }
@@ -41,6 +44,21 @@ func (g groupRef) String() string {
 	}
 	return "projects/" + g.project + scope + g.location + "/instanceGroupManagers/" + g.name
 }
+
+// poolRef locates a GKE node pool.
+type poolRef struct{ project, location, cluster, name string }
+
+func parsePool(name string) (poolRef, bool) {
+	match := poolPattern.FindStringSubmatch(name)
+	if match == nil {
+		return poolRef{}, false
+	}
+	return poolRef{match[1], match[2], match[3], match[4]}, true
+}
+
+func (p poolRef) locationPath() string { return "projects/" + p.project + "/locations/" + p.location }
+func (p poolRef) clusterPath() string  { return p.locationPath() + "/clusters/" + p.cluster }
+func (p poolRef) String() string       { return p.clusterPath() + "/nodePools/" + p.name }
 
 // CanonicalProviderID implements [providers.CloudProvider]. There is one
 // spelling, gce://PROJECT/ZONE/NAME.

@@ -1,6 +1,7 @@
 package gcp
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -9,25 +10,34 @@ import (
 	"github.com/cyclekit/kit/providers"
 )
 
-// vet fills in a group's blockers and warnings.
+const orTerminateFirst = ", or use the strategy TerminateFirst"
+
+// command spells a call of gcloud on a group.
+func command(verb string, ref groupRef, arguments string) string {
+	scope := "--zone"
+	if ref.regional {
+		scope = "--region"
+	}
+	return fmt.Sprintf("gcloud compute instance-groups managed %s %s %s %s --project %s %s", verb, ref.name, scope, ref.location, ref.project, arguments)
+}
+
+// vet fills in the blockers and warnings that follow from a group's own settings.
 func (p *Provider) vet(ref groupRef, manager *computepb.InstanceGroupManager, instances []*computepb.ManagedInstance, group *providers.Group) {
-	if !p.settings.gke && (strings.HasPrefix(ref.name, "gke-") || strings.HasPrefix(ref.name, "gk3-")) {
-		reason := "the group belongs to GKE, which may not expect outside changes: allow it with --gcp-allow-gke, or gcp.WithGKE"
-		group.SurgeBlockers, group.ReplaceBlockers = []string{reason}, []string{reason}
+	switch {
+	case strings.HasPrefix(ref.name, "gk3-"):
+		group.SurgeBlockers, group.ReplaceBlockers = []string{autopilot}, []string{autopilot}
+	case strings.HasPrefix(ref.name, "gke-") && !p.settings.gke:
+		group.SurgeBlockers, group.ReplaceBlockers = []string{gkeIsOptIn}, []string{gkeIsOptIn}
 	}
-	noSurge := func(reason string) {
-		group.SurgeBlockers = append(group.SurgeBlockers, reason+", or use the strategy TerminateFirst")
-	}
+	noSurge := func(reason string) { group.SurgeBlockers = append(group.SurgeBlockers, reason+orTerminateFirst) }
 	policy := manager.GetUpdatePolicy()
-	if manager.GetStatus().GetAutoscaler() != "" {
-		noSurge("the group has a Compute Engine autoscaler: delete it")
-	}
 	if policy.GetType() == "PROACTIVE" {
-		noSurge("the group's updatePolicy.type is PROACTIVE: set it to OPPORTUNISTIC")
+		noSurge("the group's updatePolicy.type is PROACTIVE: set it to OPPORTUNISTIC (" + command("update", ref, "--update-policy-type opportunistic") + ")")
 		group.Warnings = append(group.Warnings, "proactive updates replace VMs without a drain")
 	}
 	if ref.regional && policy.GetInstanceRedistributionType() != "NONE" {
-		noSurge("the group redistributes VMs between zones: set updatePolicy.instanceRedistributionType to NONE")
+		noSurge("the group redistributes VMs between zones: set updatePolicy.instanceRedistributionType to NONE (" +
+			command("update", ref, "--instance-redistribution-type none") + ")")
 		group.Warnings = append(group.Warnings, "proactive redistribution deletes VMs without a drain")
 	}
 	if stateful(manager, instances) {

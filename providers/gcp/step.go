@@ -69,7 +69,15 @@ func (p *Provider) Step(ctx context.Context, step providers.Step) (providers.Res
 
 func (m move) surge(ctx context.Context) (providers.Result, error) {
 	r := &m.Record
+	var f facts
+	if err := json.Unmarshal(m.Group.Data, &f); err != nil {
+		return m.Fail(providers.Errorf(providers.Blocked, "group %q was not read by the GCP provider: %w", m.Group.ID, err))
+	}
 	if member, listed := m.Group.Members[r.Name]; listed {
+		if f.ScalesIn && len(m.Group.SurgeBlockers) > 0 {
+			// It was turned on since. A rollback takes the extra VM before it picks one itself.
+			return m.Fail(providers.Errorf(providers.Blocked, "%s", strings.Join(m.Group.SurgeBlockers, "; ")))
+		}
 		return m.await(member)
 	}
 	if m.goneForGood() {
@@ -77,14 +85,16 @@ func (m move) surge(ctx context.Context) (providers.Result, error) {
 		*r = record{}
 		clear(m.Calls)
 	}
-	if !m.Calls[m.createIntent()].MayHaveLanded() && len(m.Group.SurgeBlockers) > 0 {
+	switch {
+	case m.Calls[m.createIntent()].MayHaveLanded():
+	case m.Group.Busy != "":
+		return m.Wait("%s", m.Group.Busy)
+	case f.Unsurveyed:
+		return m.Wait("checking that nothing else is replacing the group's VMs")
+	case len(m.Group.SurgeBlockers) > 0:
 		return m.Fail(providers.Errorf(providers.Blocked, "%s", strings.Join(m.Group.SurgeBlockers, "; ")))
 	}
 	if r.Name == "" {
-		var f facts
-		if err := json.Unmarshal(m.Group.Data, &f); err != nil {
-			return m.Fail(providers.Errorf(providers.Blocked, "group %q was not read by the GCP provider: %w", m.Group.ID, err))
-		}
 		r.Name = instanceName(f.BaseName, strings.ToLower(rand.Text()[:8]))
 	}
 	return m.create(ctx)

@@ -8,3 +8,11 @@ includedPermissions:
   - compute.instanceGroupManagers.update
   - compute.regionOperations.get
   - compute.zoneOperations.get
+  # Only for groups with an autoscaler.
+  - compute.autoscalers.get
+  # Only for GKE node pools.
+  - compute.instances.get
+  - container.clusters.get
+  - container.operations.list
+  # Only for maintenance notices.
+  - compute.instances.list

@@ -21,8 +21,7 @@ type flags struct {
 	allowedHosts                    []string
 	version                         bool
 
-	awsStandbyFallback, gcpAllowGKE bool
-	gcpEndpoint                     string
+	cloudFlags
 }
 
 func parseFlags(args []string, usage io.Writer) (flags, error) {
@@ -44,9 +43,7 @@ func parseFlags(args []string, usage io.Writer) (flags, error) {
 	})
 	maxUnhealthy := set.String("cluster-max-unhealthy", "30%", "withhold all repairs above this count or percent of unhealthy nodes, if they are in several NodeGroups")
 	set.DurationVar(&f.retention, "request-retention", 7*24*time.Hour, "how long to keep a finished request that a NodeGroup generated")
-	set.BoolVar(&f.awsStandbyFallback, "aws-standby-fallback", false, "surge by standby where a group behind a load balancer cannot use LaunchInstances")
-	set.BoolVar(&f.gcpAllowGKE, "gcp-allow-gke", false, "work on groups that belong to a GKE node pool")
-	set.StringVar(&f.gcpEndpoint, "gcp-endpoint", "", "another `URL` for Compute Engine; no credentials are sent to an http one")
+	f.register(set)
 
 	err := set.Parse(args)
 	f.maxUnhealthy = intstr.Parse(*maxUnhealthy)
@@ -54,6 +51,7 @@ func parseFlags(args []string, usage io.Writer) (flags, error) {
 	case errors.Is(err, flag.ErrHelp):
 		set.SetOutput(usage)
 		set.Usage()
+		_, _ = fmt.Fprintln(usage, "\nTo try a cloud account first, see: cyclekit-controller self-test --help")
 		return f, err
 	case err != nil:
 		return f, fmt.Errorf("%w; see --help", err)

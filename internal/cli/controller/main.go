@@ -27,6 +27,9 @@ import (
 
 // Main runs the program, and may end the process.
 func Main() {
+	if len(os.Args) > 1 && os.Args[1] == "self-test" {
+		os.Exit(selfTest(signals.SetupSignalHandler(), os.Args[2:], os.Stdout, os.Stderr))
+	}
 	f, err := parseFlags(os.Args[1:], os.Stderr)
 	if errors.Is(err, flag.ErrHelp) {
 		return
@@ -53,7 +56,7 @@ func Main() {
 }
 
 func run(ctx context.Context, f flags) error {
-	provider, err := newProvider(ctx, f)
+	provider, err := newProvider(ctx, f.provider, f.cloudFlags)
 	if err != nil {
 		return err
 	}
