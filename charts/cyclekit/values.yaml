@@ -35,7 +35,8 @@ crds:
 serviceAccount:
   annotations: {}
 rbac:
-  # The Secrets of its namespace that the controller may get. Empty is all of them.
+  # Whether the controller may get the Secrets of its namespace, and which. Empty is all.
+  readSecrets: true
   secretNames: []
 
 monitoring:

@@ -3,6 +3,7 @@
 package release
 
 import (
+	"fmt"
 	"maps"
 	"os/exec"
 	"slices"
@@ -85,6 +86,13 @@ func TestChartValues(t *testing.T) {
 		if err != nil || !strings.Contains(string(got), c.want) {
 			t.Errorf("with %s, %s lacks %q:\n%s", c.values, c.path, c.want, got)
 		}
+	}
+}
+
+func TestChartCanGrantNoSecret(t *testing.T) {
+	all, fewer := render(t, "provider=gcp").at("Role.rules").([]any), render(t, "provider=gcp,rbac.readSecrets=false").at("Role.rules").([]any)
+	if len(fewer) != len(all)-1 || strings.Contains(fmt.Sprint(fewer), "secrets") {
+		t.Errorf("the Role has %v", fewer)
 	}
 }
 

@@ -9,7 +9,10 @@
 {{- if hasPrefix "Cluster" $object.kind }}{{ $_ := unset $object.metadata "namespace" }}{{ end }}
 {{- range $object.subjects }}{{ $_ := set . "namespace" $.Release.Namespace }}{{ end }}
 {{- range $object.rules }}
-{{- if and (has "secrets" .resources) $.Values.rbac.secretNames }}{{ $_ := set . "resourceNames" $.Values.rbac.secretNames }}{{ end }}
+{{- if not (has "secrets" .resources) }}
+{{- else if not $.Values.rbac.readSecrets }}{{ $_ := set $object "rules" (without $object.rules .) }}
+{{- else if $.Values.rbac.secretNames }}{{ $_ := set . "resourceNames" $.Values.rbac.secretNames }}
+{{- end }}
 {{- end }}
 {{- if eq $object.kind "ClusterRole" }}{{ $_ := set $object "rules" (concat $object.rules $provider.rules) }}{{ end }}
 {{- if and (eq $object.kind "ServiceAccount") $identity }}{{ $_ := set $object.metadata "annotations" $identity }}{{ end }}
