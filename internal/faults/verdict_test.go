@@ -24,7 +24,7 @@ func (s *simulation) judge(requests []v1.CycleNodeRequest) {
 			s.Expect(status.Phase == v1.PhaseSuccessful, "nothing stood in its way, but request %s ended %s: %s", request.Name, status.Phase, status.Message)
 		}
 		// This reason turns some of the sandbox's checks off, so it must not come lightly.
-		s.Expect(!incomplete(request) || s.mayKeepBoth(status) || s.mayBeUnclear(status), "request %s gave up: %s", request.Name, status.Message)
+		s.Expect(!incomplete(request) || s.mayKeepBoth(status) || s.mayBeUnclear(status) || s.mayBeUneven(status), "request %s gave up: %s", request.Name, status.Message)
 	}
 	if harmless {
 		s.Expect(len(s.Originals()) == 0, "%d of the first machines are left", len(s.Originals()))
@@ -62,12 +62,15 @@ func (s *simulation) deleted(existing []v1.CycleNodeRequest) (gone []v1.CycleNod
 // checkLeftovers stands in for the sandbox, which does not check the size of a group that has
 // leftovers. Each accounts for one machine.
 func (s *simulation) checkLeftovers(requests []v1.CycleNodeRequest) {
-	named := 0
+	named, parked := 0, 0
 	for _, r := range requests {
-		named += len(r.Status.Leftovers)
+		for _, leftover := range r.Status.Leftovers {
+			named += max(strings.Count(string(leftover), "both are left in service"), 1) // a deleted request's are in one message
+			parked += strings.Count(string(leftover), "runs on standby")
+		}
 	}
 	actual, undisturbed := s.Cloud.Size(s.Group)
-	s.Expect(named == 0 || len(s.races()) > 0 || undisturbed <= actual && actual <= undisturbed+named+s.surgesUndone,
+	s.Expect(named == 0 || len(s.races()) > 0 || undisturbed-parked <= actual && actual <= undisturbed+named+s.surgesUndone,
 		"the group has size %d, and would have had %d; only %d leftovers are named", actual, undisturbed, named)
 }
 
@@ -85,6 +88,13 @@ func (s *simulation) mayKeepBoth(status v1.CycleNodeRequestStatus) bool {
 func (s *simulation) mayBeUnclear(status v1.CycleNodeRequestStatus) bool {
 	return len(status.Leftovers) <= s.surgesUndone &&
 		!slices.ContainsFunc(status.Leftovers, func(m v1.Message) bool { return !strings.Contains(string(m), "cannot tell which instance") })
+}
+
+// mayBeUneven allows AWS to keep a machine, if the autoscaler has changed the zones so that
+// undoing the surge would make it rebalance.
+func (s *simulation) mayBeUneven(status v1.CycleNodeRequestStatus) bool {
+	return s.zones > 1 && len(s.resizes) > 0 &&
+		!slices.ContainsFunc(status.Leftovers, func(m v1.Message) bool { return !strings.Contains(string(m), "would make AWS rebalance") })
 }
 
 func (s *simulation) had(kinds ...string) bool {

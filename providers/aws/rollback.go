@@ -210,6 +210,10 @@ func (m move) returnAlone(ctx context.Context, member providers.Member) (provide
 		if result, waits, err := m.awaitEven(); waits {
 			return result, err
 		}
+		// A replacement that has given up its place already must not be left as well.
+		if fresh, listed := m.Group.Members[m.Record.New]; listed && m.Record.Released && m.Goal == providers.RollBack && member.ID == m.Old.ID {
+			return m.removeDrained(ctx, fresh, m.finishOff)
+		}
 		return m.refuseUneven(member.ID + " runs on standby, as returning it to service")
 	case m.Group.Size < m.facts.Max:
 		return m.exitStandby(ctx, member)

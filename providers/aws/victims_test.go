@@ -236,3 +236,18 @@ func TestAWriteOfASizeThatWasUnderWayIsFinished(t *testing.T) {
 		})
 	}
 }
+
+func TestAnInstanceStaysOnStandbyIfAScaleUpTakesItsZone(t *testing.T) {
+	setup{timing: slow, size: 3, zones: 2}.run(t, func(t *testing.T, w world) {
+		r := w.begin(1)[0]
+		w.reach(providers.Surge, r)
+		w.Aim(r, providers.RollBack)
+		must(t, w.Until(t.Context(), func() bool { return len(w.calls(cloudsim.Mutation)) == 2 }))
+		w.sim.Grow(group, 1)
+		time.Sleep(5 * time.Second)
+		wantError(t, w.Finish(t.Context(), r), providers.Blocked, r.Old.ID+" runs on standby")
+		if _, want := w.sim.Size(group); len(w.sim.Machines()) != want {
+			t.Errorf("the machines are %+v, want %d", w.sim.Machines(), want)
+		}
+	})
+}

@@ -99,7 +99,8 @@ func (p *pass) candidates(read *fact.Read, peers []providers.Peer) []string {
 // replacement's place, as a provider does to keep zones even. Only a good one can stay.
 func (p *pass) mayKeepReplacement() bool {
 	failure := p.Status.Failure
-	return p.cloud.goal == providers.RollBack && fact.Serving(p.replacement()) && (failure == nil || failure.Reason == v1.ReasonNodesBlocked)
+	blameless := failure == nil || slices.Contains([]v1.Reason{v1.ReasonNodesBlocked, v1.ReasonCloudRefused, v1.ReasonCancelled}, failure.Reason)
+	return p.cloud.goal == providers.RollBack && blameless && fact.Serving(p.replacement())
 }
 
 // pool returns every member that a journal of the group could still claim, which a new
