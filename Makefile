@@ -6,6 +6,7 @@ CLUSTER_PACKAGES := etcd=3.4.16 kubernetes-server=1.34.3 kubernetes-client=1.34.
 MOTO_PACKAGES := moto=5.1.22 flask flask-cors
 CLUSTER := $(TOOLS)/kubernetes-1.34.3
 MOTO := $(TOOLS)/moto-5.1.22
+PROMETHEUS := $(TOOLS)/prometheus-2.34.0
 LINT_VERSION := 2.12.2
 LINT := $(TOOLS)/golangci-lint-$(LINT_VERSION)
 PACKAGING_PACKAGES := kubernetes-helm=4.2.0 ko=0.18.1 ca-certificates
@@ -14,7 +15,7 @@ PROMTOOL := $(TOOLS)/promtool
 GEN_VERSION := v0.23.0
 GEN := $(TOOLS)/controller-gen-$(GEN_VERSION)
 
-export PATH := $(CLUSTER)/bin:$(PACKAGING)/bin:$(PATH):$(MOTO)/bin:$(PROMTOOL)/usr/bin
+export PATH := $(CLUSTER)/bin:$(PACKAGING)/bin:$(PROMETHEUS)/bin:$(PATH):$(MOTO)/bin:$(PROMTOOL)/usr/bin
 export AWS_EC2_METADATA_DISABLED := true
 CHECKOUT := $(firstword $(shell pwd | cksum))
 BIN := $(TOOLS)/bin/$(CHECKOUT)
@@ -38,7 +39,7 @@ TOOLKIT := ./ratelimiters ./predicates ./cyclekit/gates ./cyclekit/startup ./cyc
 KO_BUILD = VERSION="$(VERSION)" KO_DOCKER_REPO="$(or $(IMAGE),cyclekit.invalid/controller)" "$(BIN)/with-base" "$(CA_BUNDLE)" \
 	ko build ./cmd/cyclekit-controller --bare $(addprefix --platform=,$(or $(filter linux/%,$(PLATFORMS)),linux/amd64))
 
-.PHONY: help demo demo-programs demos cold-demo test race soak soak-shell mutants bench lint vet image dist test-newest release-test baseline generate check-generated need-go need-cluster need-moto need-packaging need-promtool
+.PHONY: help demo demo-programs demos cold-demo test race soak soak-shell mutants bench lint vet image dist test-newest release-test baseline generate check-generated need-go need-cluster need-moto need-packaging need-prometheus need-promtool
 
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' $(firstword $(MAKEFILE_LIST)) | expand -t 18
@@ -58,10 +59,10 @@ demos: need-go need-cluster ## Run every scenario of the demo, and every cloud
 cold-demo: need-go ## Time a first make demo against that of the commit BASE
 	scripts/cold-demo $(or $(BASE),910c5e3) HEAD
 
-test: need-go need-cluster need-moto ## Run every test
+test: need-go need-cluster need-moto need-prometheus ## Run every test
 	go test -count 1 -timeout 30m ./...
 
-race: need-go need-cluster need-moto ## Run every test under the race detector
+race: need-go need-cluster need-moto need-prometheus ## Run every test under the race detector
 	go test -race -count 1 -timeout 60m ./...
 
 soak: need-go ## Run 100,000 new histories of faults against the core, and the full search; takes HISTORIES and SEED
@@ -138,6 +139,9 @@ need-cluster: $(if $(KUBEBUILDER_ASSETS),,$(if $(CONDA),$(CLUSTER)/.done))
 need-moto: $(if $(CONDA),$(MOTO)/.done)
 	@command -v moto_server >/dev/null || { echo "moto_server is missing: install micromamba, mamba or conda, or run: pip install 'moto[server]==5.1.22'" >&2; exit 1; }
 
+need-prometheus: $(if $(CONDA),$(PROMETHEUS)/.done)
+	@command -v prometheus >/dev/null || { echo "prometheus is missing: install it, or micromamba, mamba or conda." >&2; exit 1; }
+
 need-packaging: need-go $(if $(CONDA),$(PACKAGING)/.done)
 	@command -v helm >/dev/null && command -v ko >/dev/null || { echo "helm or ko is missing: install both, or micromamba, mamba or conda." >&2; exit 1; }
 	@go -C tools build -o "$(BIN)/" ./with-base
@@ -157,6 +161,10 @@ $(CLUSTER)/.done:
 $(MOTO)/.done:
 	@echo "Installing moto in $(@D)..."
 	@$(call conda_create,$(MOTO_PACKAGES)) && touch "$@"
+
+$(PROMETHEUS)/.done:
+	@echo "Installing Prometheus in $(@D)..."
+	@$(call conda_create,prometheus=2.34.0) && touch "$@"
 
 $(PACKAGING)/.done:
 	@echo "Installing helm and ko in $(@D)..."

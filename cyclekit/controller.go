@@ -44,9 +44,9 @@ func (c *controller) start(ctx context.Context, tasks *errgroup.Group) error {
 	if err != nil {
 		return err
 	}
-	notices := outbox.New(c.notifier)
+	notices := outbox.New(c.notifier, c.clusterName)
 	engine, err := shell.New(ctx, shell.Parts{
-		Cluster: kube, Provider: c.provider, Telemetry: c.telemetry, Events: c.events, Notify: notices.Post, Fleet: c.fleet,
+		Cluster: kube, Provider: c.provider, Telemetry: c.telemetry, Events: c.events, Notify: notices.Post, Fleet: c.fleet, Extensions: c.extensions,
 		Prober: &checks.Prober{AllowedHosts: c.allowedHosts, Secrets: kube.Live, Namespace: c.namespace},
 	})
 	if err != nil {

@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/cyclekit/kit/cyclekit/internal/core/nodegroup"
+	"github.com/cyclekit/kit/cyclekit/internal/shell"
 	"github.com/cyclekit/kit/cyclekit/notify"
 )
 
@@ -33,6 +34,9 @@ type config struct {
 	tracers      trace.TracerProvider
 	notifier     notify.Notifier
 	fleet        nodegroup.Config
+	clusterName  string
+	nilHook      bool
+	extensions   shell.Extensions
 }
 
 func newConfig(opts []Option) (config, error) {
@@ -46,6 +50,8 @@ func newConfig(opts []Option) (config, error) {
 		return c, fmt.Errorf("namespace %q: %s", c.namespace, strings.Join(problems, "; "))
 	case c.crdTimeout < 0:
 		return c, fmt.Errorf("the time to wait for CRDs is negative: %s", c.crdTimeout)
+	case slices.Contains(c.extensions.Gates, nil) || c.nilHook:
+		return c, errors.New("a gate or a hook is nil")
 	case c.meters == nil || c.tracers == nil:
 		return c, errors.New("an OpenTelemetry provider is nil")
 	}
@@ -64,14 +70,14 @@ func WithCRDTimeout(d time.Duration) Option {
 	return option(func(c *config) { c.crdTimeout = d })
 }
 
-// WithAllowedCheckHosts lets requests' HTTP checks call these host names or
+// WithAllowedCheckHosts lets requests' HTTP checks and queries call these host names or
 // addresses. Without it, they can call only nodes and the cluster's Services.
 func WithAllowedCheckHosts(hosts ...string) Option {
 	hosts = slices.Clone(hosts)
 	return option(func(c *config) { c.allowedHosts = append(c.allowedHosts, hosts...) })
 }
 
-// WithClusterMaxUnhealthy withholds all repairs while two or more NodeGroups have
+// WithClusterMaxUnhealthy holds all repairs and generated rollouts while two or more NodeGroups have
 // unhealthy nodes, and these are more than limit: a count, or a percent of the nodes
 // of all NodeGroups, rounded up. The default is 30%, and 100% turns it off.
 func WithClusterMaxUnhealthy(limit intstr.IntOrString) Option {
@@ -95,8 +101,13 @@ func WithTracerProvider(p trace.TracerProvider) Option {
 	return option(func(c *config) { c.tracers = p })
 }
 
-// WithNotifier tells n when a request starts, is blocked or ends. Without it, there
-// are only Kubernetes Events.
+// WithNotifier tells n when a request starts, replaces a node, is blocked or ends.
+// Without it, there are only Kubernetes Events.
 func WithNotifier(n notify.Notifier) Option {
 	return option(func(c *config) { c.notifier = n })
+}
+
+// WithClusterName puts a name on each notice, for receivers that hear of several clusters.
+func WithClusterName(name string) Option {
+	return option(func(c *config) { c.clusterName = name })
 }

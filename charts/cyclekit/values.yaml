@@ -35,8 +35,7 @@ crds:
 serviceAccount:
   annotations: {}
 rbac:
-  # Whether the controller may get the Secrets of its namespace, and which. Empty is all.
-  readSecrets: true
+  # The Secrets of its namespace that the controller may get, for checks and gates.
   secretNames: []
 
 monitoring:

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
@@ -105,10 +106,20 @@ func (b *budget) take(pod *corev1.Pod) bool {
 	return true
 }
 
+// longRefusal is how long a budget allows nothing before it is asked regardless.
+const longRefusal = time.Minute
+
+// stalled reports whether the budget has long allowed nothing. An operator may be waiting to
+// see an eviction refused.
+func (b *budget) stalled() bool {
+	c := meta.FindStatusCondition(b.Status.Conditions, policyv1.DisruptionAllowedCondition)
+	return c != nil && c.Status == metav1.ConditionFalse && time.Since(c.LastTransitionTime.Time) >= longRefusal
+}
+
 // uncountable reports whether the budget allows nothing because it goes by the
 // replicas of pod's owner, and there is no owner or, as with a Job, no such number.
 func (b *budget) uncountable(pod *corev1.Pod) bool {
-	if b.Status.ObservedGeneration >= b.Generation && b.Status.ExpectedPods == 0 && metav1.GetControllerOfNoCopy(pod) == nil {
+	if b.Status.ObservedGeneration >= b.Generation && b.Status.ExpectedPods == 0 && metav1.GetControllerOfNoCopy(pod) == nil && !surged(pod) {
 		return b.Spec.MinAvailable == nil || b.Spec.MinAvailable.Type == intstr.String
 	}
 	c := meta.FindStatusCondition(b.Status.Conditions, policyv1.DisruptionAllowedCondition)

@@ -1,9 +1,6 @@
 package drain
 
 import (
-	"context"
-	"errors"
-	"fmt"
 	"slices"
 	"time"
 
@@ -27,6 +24,11 @@ type settings struct {
 	force         bool
 	restart       bool
 	keepLocal     bool
+	blockedFirst  bool
+	surge         bool
+	easeSpread    bool
+	// since is when the node last took pods that it should have, or zero if that is not known.
+	since time.Time
 }
 
 // Option changes how a [Drainer] treats pods.
@@ -76,52 +78,40 @@ func WithForce() Option { return option(func(s *settings) { s.force = true }) }
 // cannot work, and without this option, the pod is evicted.
 func WithRollingRestart() Option { return option(func(s *settings) { s.restart = true }) }
 
-// WithLocalVolumesKept has a pod block the drain, even a forced one, if it claims a
-// persistent volume that lives on its node. Use it if the machine is to be destroyed.
-// The client must be able to get claims and volumes. Without it, such a pod is evicted.
+// WithLocalVolumesKept has a persistent volume that lives on the node block the drain,
+// even a forced one, whether or not its pod is running. Use it if the machine is to be
+// destroyed. The client must be able to get nodes and claims, and get and list volumes.
 func WithLocalVolumesKept() Option { return option(func(s *settings) { s.keepLocal = true }) }
 
-// New returns a Drainer. If c reads from a cache, [Drainer.Pods] and
-// [Drainer.Step] need an index of pods by spec.nodeName.
+// WithBlockedPodsFirst moves no other pod while one whose budget seems never to allow an
+// eviction is there, so that nothing has moved in vain if it stays.
+func WithBlockedPodsFirst() Option { return option(func(s *settings) { s.blockedFirst = true }) }
+
+// WithPodSurge gives a Deployment whose budget leaves no room an extra pod, and evicts the
+// old one once the budget counts that as Ready.
+//
+// The Deployment is not written to, so its autoscaler and its GitOps tool have nothing to
+// undo. The old pod only loses its label pod-template-hash, for which its ReplicaSet lets go
+// of it and makes another. The client must be able to patch pods.
+func WithPodSurge() Option { return option(func(s *settings) { s.surge = true }) }
+
+// WithHostSpreadEased has [Drainer.Step] take the label kubernetes.io/hostname off a node
+// whose pods must be spread over hosts. The scheduler would otherwise count the emptied node,
+// and keep their successors Pending. The client must be able to get and patch nodes.
+func WithHostSpreadEased() Option { return option(func(s *settings) { s.easeSpread = true }) }
+
+// WithDrainingSince says when the drain began. A pod that was made since then and tolerates
+// the cordon has come back in place of one that was evicted, and would do so for ever. It is
+// left on the node once its budget could spare it. Without this, [Drainer.Step] goes by when the
+// Node's managed fields say that it was cordoned.
+func WithDrainingSince(t time.Time) Option { return option(func(s *settings) { s.since = t }) }
+
+// New returns a Drainer. If c reads from a cache, [Drainer.Pods] and [Drainer.Step] need
+// an index of pods by spec.nodeName, and fail if it is limited to some namespaces.
 func New(c client.Client, opts ...Option) *Drainer {
 	d := &Drainer{client: c}
 	for _, o := range opts {
 		o.apply(&d.settings)
 	}
 	return d
-}
-
-// Pods lists the pods on a node.
-func (d *Drainer) Pods(ctx context.Context, node string) ([]corev1.Pod, error) {
-	if node == "" {
-		// That would select every unscheduled pod in the cluster.
-		return nil, errors.New("listing the pods on a node: its name is empty")
-	}
-	var pods corev1.PodList
-	if err := d.client.List(ctx, &pods, client.MatchingFields{"spec.nodeName": node}); err != nil {
-		return nil, fmt.Errorf("listing the pods on node %q: %w", node, err)
-	}
-	return pods.Items, nil
-}
-
-// Step evicts what can be evicted from a node now. Its result is Done once the
-// movable pods are gone and their volumes have detached. It has no deadline: the
-// caller decides when to give up.
-func (d *Drainer) Step(ctx context.Context, node string) (Progress, error) {
-	pods, err := d.Pods(ctx, node)
-	if err != nil {
-		return Progress{}, err
-	}
-	progress, err := d.Evict(ctx, pods)
-	if err != nil || !progress.Done {
-		return progress, err
-	}
-	volumes, err := d.AttachedVolumes(ctx, node, pods)
-	if err != nil {
-		return Progress{}, err
-	}
-	if len(volumes) > 0 {
-		return Progress{Waiting: fmt.Sprintf("volume %s has not detached", volumes[0]), RetryAfter: retryInterval}, nil
-	}
-	return progress, nil
 }

@@ -25,8 +25,12 @@ const (
 type Progress struct {
 	// Done is set once nothing is left to wait for.
 	Done bool
-	// Moved are the pods that this call evicted, deleted or restarted.
+	// Moved are the pods that this call evicted, deleted or restarted, or began to surge.
 	Moved []*corev1.Pod
+	// Deleted are those of them that were deleted, with no regard for their budgets.
+	Deleted []*corev1.Pod
+	// Left are the pods that stay although it is Done. See [WithDrainingSince].
+	Left []*corev1.Pod
 	// Waiting names the chief thing that is waited for, unless Done.
 	Waiting string
 	// Refused is set if a disruption budget holds a pod back for now.
@@ -39,56 +43,115 @@ type Progress struct {
 // node's pods themselves. One pod's error does not stop the others, and the
 // progress is valid alongside it.
 func (d *Drainer) Evict(ctx context.Context, pods []corev1.Pod) (Progress, error) {
-	var wave []*corev1.Pod
-	var errs []error
-	var blocker string
+	e := eviction{Drainer: d, budgets: d.budgets(pods)}
+	var present, back []*corev1.Pod
 	kept := map[*corev1.Pod]bool{}
 	for i := range pods {
 		pod := &pods[i]
 		// A pod whose volumes cannot be read stays too.
 		if local, err := d.localVolume(ctx, pod); err != nil {
-			kept[pod], errs = true, append(errs, fmt.Errorf("finding the volumes of pod %s: %w", podName(pod), err))
+			kept[pod], e.errs = true, append(e.errs, fmt.Errorf("finding the volumes of pod %s: %w", podName(pod), err))
 		} else if local != nil {
-			kept[pod], blocker = true, cmp.Or(blocker, local.Message)
+			kept[pod], e.blocker = true, cmp.Or(e.blocker, local.Message)
 		}
-		if kept[pod] || d.present(pod) {
-			wave = append(wave, pod)
+		switch {
+		case !kept[pod] && !d.present(pod):
+		case !kept[pod] && d.returned(pod) && pod.DeletionTimestamp == nil && !d.awaited(pod):
+			back = append(back, pod)
+		default:
+			present = append(present, pod)
 			// A call that was cut short may have left it out of service, with a
 			// long wait ahead.
-			errs = append(errs, d.restoreIfUnchanged(ctx, pod))
+			e.errs = append(e.errs, d.restoreIfUnchanged(ctx, pod))
 		}
 	}
-	if len(wave) == 0 {
-		return Progress{Done: true}, nil
-	}
-	progress := Progress{RetryAfter: retryInterval}
-	if i := slices.IndexFunc(wave, d.awaited); i >= 0 {
-		progress.Waiting = "protected pod " + podName(wave[i]) + " has not finished"
-		return progress, errors.Join(errs...)
-	}
-	if ordinary := slices.DeleteFunc(slices.Clone(wave), critical); len(ordinary) > 0 {
-		wave = ordinary
-	}
-
-	bs := d.budgets(pods)
-	for _, pod := range wave {
-		if kept[pod] || pod.DeletionTimestamp != nil || stripped(pod) {
-			continue
+	switch i := slices.IndexFunc(present, d.awaited); {
+	case len(present) == 0:
+		if e.leave(ctx, back) {
+			return Progress{Done: true, Left: back}, nil
 		}
-		r, err := d.route(ctx, pod, bs)
-		if r.blocker != nil {
-			blocker = cmp.Or(blocker, r.blocker.Message)
-		} else if err == nil {
-			err = d.move(ctx, pod, r, &progress)
-		}
-		if err != nil {
-			errs = append(errs, fmt.Errorf("moving pod %s: %w", podName(pod), err))
-		}
+	case i >= 0:
+		e.blocker = "protected pod " + podName(present[i]) + " has not finished"
+	default:
+		e.moveWave(ctx, present, kept)
 	}
 	// What needs a person matters more than what passes by itself.
-	progress.Waiting = cmp.Or(blocker, progress.Waiting)
-	progress.waitFor("pod " + podName(wave[0]) + " has not stopped")
-	return progress, errors.Join(errs...)
+	e.Waiting, e.RetryAfter = cmp.Or(e.blocker, e.Waiting), retryInterval
+	return e.Progress, errors.Join(e.errs...)
+}
+
+// eviction is one call of Evict.
+type eviction struct {
+	*Drainer
+	Progress
+	budgets *budgets
+	blocker string
+	errs    []error
+}
+
+// moveWave moves those of the pods whose turn it is.
+func (e *eviction) moveWave(ctx context.Context, present []*corev1.Pod, kept map[*corev1.Pod]bool) {
+	first := slices.IndexFunc(present, func(pod *corev1.Pod) bool { return !critical(pod) })
+	var wave, tried []*corev1.Pod
+	routes := map[*corev1.Pod]route{}
+	for _, pod := range present {
+		due := first < 0 || !critical(pod)
+		if e.blocker = cmp.Or(e.blocker, stuck(pod)); kept[pod] || pod.DeletionTimestamp != nil || stripped(pod) || !due && !e.blockedFirst {
+			continue
+		}
+		r, err := e.route(ctx, pod, e.budgets)
+		switch routes[pod] = r; {
+		case err != nil:
+			e.fail(pod, err)
+		case r.tried() && e.blockedFirst:
+			tried = append(tried, pod)
+		case due:
+			wave = append(wave, pod)
+		}
+	}
+	if len(tried) > 0 {
+		wave = tried
+	}
+	for _, pod := range wave {
+		if r := routes[pod]; r.blocker == nil || r.tried() {
+			e.fail(pod, e.move(ctx, pod, r))
+		} else {
+			e.blocker = cmp.Or(e.blocker, r.blocker.Message)
+		}
+	}
+	e.waitFor("pod " + podName(present[max(first, 0)]) + " has not stopped")
+}
+
+// leave reports whether the pods that have come back may end with the node, which is so if
+// the API server would evict them.
+func (e *eviction) leave(ctx context.Context, back []*corev1.Pod) bool {
+	for _, pod := range back {
+		r, err := e.route(ctx, pod, e.budgets)
+		switch {
+		case err != nil || e.force && r.blocker == nil:
+		case r.blocker != nil:
+			e.blocker = r.blocker.Message
+		case r.budget != nil && !r.budget.take(pod):
+			err = apierrors.NewTooManyRequests("budget "+r.budget.String()+" cannot spare it", 0)
+		default:
+			err = client.IgnoreNotFound(e.evict(ctx, pod, metav1.DryRunAll))
+		}
+		if err == nil && e.blocker == "" {
+			continue
+		}
+		if e.Refused = apierrors.IsTooManyRequests(err); !e.Refused {
+			e.fail(pod, err)
+		}
+		e.waitFor(fmt.Sprintf("pod %s has come back to the node, and cannot be left to end with it: %v", podName(pod), err))
+		return false
+	}
+	return true
+}
+
+func (e *eviction) fail(pod *corev1.Pod, err error) {
+	if err != nil {
+		e.errs = append(e.errs, fmt.Errorf("moving pod %s: %w", podName(pod), err))
+	}
 }
 
 func (p *Progress) waitFor(what string) {
@@ -97,40 +160,64 @@ func (p *Progress) waitFor(what string) {
 	}
 }
 
-func (d *Drainer) move(ctx context.Context, pod *corev1.Pod, r route, progress *Progress) error {
+func (e *eviction) move(ctx context.Context, pod *corev1.Pod, r route) error {
 	switch {
 	case r.restart != nil:
-		progress.waitFor("pod " + podName(pod) + " is being replaced by a rolling restart")
+		e.waitFor("pod " + podName(pod) + " is being replaced by a rolling restart")
 		if r.restart.begun(pod) {
 			return nil
 		}
-		return progress.record(pod, r.restart.begin(ctx, d.client))
-	case d.force:
-		return progress.record(pod, d.client.Delete(ctx, pod, client.Preconditions{UID: &pod.UID}))
+		return e.record(pod, r.restart.begin(ctx, e.client))
+	case e.force:
+		return e.delete(ctx, pod, client.Preconditions{UID: &pod.UID})
 	}
 
 	var err error
-	if r.budget == nil || r.budget.take(pod) {
-		err = d.evictUnlabelled(ctx, pod)
-		if apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause) {
-			progress.waitFor("pod " + podName(pod) + " is being deleted with its namespace")
-			return nil
+	switch {
+	case r.budget == nil || r.budget.take(pod):
+		err = e.evictUnlabelled(ctx, pod)
+	case r.surge != nil:
+		e.waitFor("pod " + podName(pod) + " is getting an extra pod beside it")
+		return e.record(pod, e.beginSurge(ctx, pod, r.surge))
+	case (r.tried() || r.budget.stalled()) && len(e.labelsOn(pod)) == 0:
+		err = e.evict(ctx, pod)
+	case r.tried() || r.budget.stalled():
+		// Its labels come off only for an eviction that is likely to be granted.
+		if err = e.evict(ctx, pod, metav1.DryRunAll); err == nil {
+			err = e.evictUnlabelled(ctx, pod)
 		}
-		if !apierrors.IsTooManyRequests(err) {
-			return progress.record(pod, err)
-		}
+	default:
+		err = apierrors.NewTooManyRequests("", 0)
 	}
-	if r.budget == nil {
-		progress.waitFor(fmt.Sprintf("the eviction of pod %s was refused: %v", podName(pod), err))
+	switch {
+	case apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause):
+		e.waitFor("pod " + podName(pod) + " is being deleted with its namespace")
 		return nil
-	}
-	if d.unreadyAfter > 0 && unreadyFor(pod) >= d.unreadyAfter {
+	// The server answers an eviction under several budgets with an internal error.
+	case !apierrors.IsTooManyRequests(err) && (!r.tried() || !apierrors.IsInternalError(err)):
+		return e.record(pod, err)
+	case r.budget == nil:
+		e.waitFor(fmt.Sprintf("the eviction of pod %s was refused: %v", podName(pod), err))
+		return nil
+	case e.unreadyAfter > 0 && unreadyFor(pod) >= e.unreadyAfter && !r.tried():
 		// The version guards against a pod that has just become Ready.
-		return progress.record(pod, d.client.Delete(ctx, pod, client.Preconditions{UID: &pod.UID, ResourceVersion: &pod.ResourceVersion}))
+		return e.delete(ctx, pod, client.Preconditions{UID: &pod.UID, ResourceVersion: &pod.ResourceVersion})
+	case r.tried():
+		e.blocker = cmp.Or(e.blocker, r.blocker.Message)
+	case surged(pod):
+		e.waitFor("the extra pod beside " + podName(pod) + " is not Ready")
 	}
-	progress.Refused = true
-	progress.waitFor(fmt.Sprintf("budget %s does not allow evicting pod %s", r.budget, podName(pod)))
+	e.Refused = true
+	e.waitFor(fmt.Sprintf("budget %s does not allow evicting pod %s", r.budget, podName(pod)))
 	return nil
+}
+
+func (e *eviction) delete(ctx context.Context, pod *corev1.Pod, only client.Preconditions) error {
+	err := e.client.Delete(ctx, pod, only)
+	if err == nil {
+		e.Deleted = append(e.Deleted, pod)
+	}
+	return e.record(pod, err)
 }
 
 // record notes a pod as moved. A pod that has gone or changed meanwhile is left
@@ -145,11 +232,11 @@ func (p *Progress) record(pod *corev1.Pod, err error) error {
 	return err
 }
 
-func (d *Drainer) evict(ctx context.Context, pod *corev1.Pod) error {
+func (d *Drainer) evict(ctx context.Context, pod *corev1.Pod, dryRun ...string) error {
 	ctx, cancel := context.WithTimeout(ctx, evictionTimeout)
 	defer cancel()
 	return d.client.SubResource("eviction").Create(ctx, pod, &policyv1.Eviction{
 		ObjectMeta:    metav1.ObjectMeta{Namespace: pod.Namespace, Name: pod.Name},
-		DeleteOptions: &metav1.DeleteOptions{Preconditions: metav1.NewUIDPreconditions(string(pod.UID))},
+		DeleteOptions: &metav1.DeleteOptions{Preconditions: metav1.NewUIDPreconditions(string(pod.UID)), DryRun: dryRun},
 	})
 }

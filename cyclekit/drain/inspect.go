@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
@@ -23,7 +24,7 @@ const (
 	SeveralBudgets Reason = "SeveralBudgets"
 	// LabelInUse is one that is to be removed but that a budget or owner selects on.
 	LabelInUse Reason = "LabelInUse"
-	// LocalVolume pods have data that would end with the machine. See [WithLocalVolumesKept].
+	// LocalVolume data would end with the machine. See [WithLocalVolumesKept].
 	LocalVolume Reason = "LocalVolume"
 )
 
@@ -33,13 +34,21 @@ const (
 	SingleReplica Reason = "SingleReplica"
 	// ZonalVolume pods can only move within their zone.
 	ZonalVolume Reason = "ZonalVolume"
+	// StuckTerminating pods hold the drain until someone lets them go.
+	StuckTerminating Reason = "StuckTerminating"
+	// ToleratesCordon pods may land on the node again, and then end with it.
+	ToleratesCordon Reason = "ToleratesCordon"
 )
+
+// Forecast reports whether findings of this reason only predict a block. The owner of a
+// budget may make room once it sees the cordon or a refused eviction, so the drain tries.
+func (r Reason) Forecast() bool { return r == BudgetNeverAllows || r == SeveralBudgets }
 
 // Finding is something about a pod that blocks a drain or makes it hurt.
 type Finding struct {
 	// Reason is the kind of finding.
 	Reason Reason
-	// Pod is the one that it was found on.
+	// Pod is the one that it was found on, or nil if it is from [Drainer.InspectNode].
 	Pod *corev1.Pod
 	// Cause is the same for findings of one reason that one remedy would clear:
 	// the namespace and name of a budget, an owner, a claim or the pod.
@@ -84,8 +93,17 @@ func (d *Drainer) Risks(ctx context.Context, pods []corev1.Pod) ([]Finding, erro
 	var findings []Finding
 	for i := range pods {
 		pod := &pods[i]
+		if why := stuck(pod); why != "" && Movable(pod) {
+			findings = append(findings, Finding{StuckTerminating, pod, podName(pod), why, "fix what should let it go, or remove its finalizer"})
+		}
 		if !Movable(pod) || pod.DeletionTimestamp != nil {
 			continue
+		}
+		if toleratesCordon(pod) {
+			findings = append(findings, Finding{
+				ToleratesCordon, pod, ownerName(pod), "pod " + podName(pod) + " tolerates the cordon, so its successor may land on the same node and end with it",
+				"have it tolerate only the taints that it must",
+			})
 		}
 		for _, look := range []func(context.Context, *corev1.Pod) (*Finding, error){d.downtime, d.zonalVolume} {
 			finding, err := look(ctx, pod)
@@ -105,14 +123,19 @@ func (d *Drainer) Risks(ctx context.Context, pods []corev1.Pod) ([]Finding, erro
 type route struct {
 	blocker *Finding
 	restart *restartable
+	surge   *appsv1.Deployment
 	budget  *budget
 }
 
+// tried reports whether the pod seems blocked, and its eviction is asked for all the same.
+func (r route) tried() bool { return r.blocker != nil && r.blocker.Reason.Forecast() }
+
 func (d *Drainer) route(ctx context.Context, pod *corev1.Pod, bs *budgets) (route, error) {
+	var b *budget
 	blocked := func(reason Reason, cause, problem, remedy string) (route, error) {
-		return route{blocker: &Finding{reason, pod, cause, "pod " + podName(pod) + " " + problem, remedy}}, nil
+		return route{budget: b, blocker: &Finding{reason, pod, cause, "pod " + podName(pod) + " " + problem, remedy}}, nil
 	}
-	if metav1.GetControllerOfNoCopy(pod) == nil && !d.unmanaged {
+	if metav1.GetControllerOfNoCopy(pod) == nil && !d.unmanaged && !surged(pod) {
 		return blocked(Unmanaged, podName(pod), "has no controller to recreate it",
 			"delete the pod, or set allowUnmanagedPods")
 	}
@@ -123,7 +146,7 @@ func (d *Drainer) route(ctx context.Context, pod *corev1.Pod, bs *budgets) (rout
 		return blocked(Protected, ownerName(pod), "is annotated "+key,
 			"remove the annotation, or use method Wait to let the pod finish")
 	}
-	if d.restart {
+	if d.restart && !d.returned(pod) {
 		r, _, err := d.restartable(ctx, pod)
 		if r != nil || err != nil {
 			return route{restart: r}, err
@@ -145,16 +168,19 @@ func (d *Drainer) route(ctx context.Context, pod *corev1.Pod, bs *budgets) (rout
 	if len(covering) == 0 || pod.Status.Phase == corev1.PodPending {
 		return route{}, nil
 	}
-	b := covering[0]
+	b = covering[0]
 	if len(covering) > 1 {
 		return blocked(SeveralBudgets, b.String(), fmt.Sprintf("is covered by both budget %s and budget %s", b, covering[1]),
 			"narrow the budgets' selectors so that only one matches")
 	}
 	switch {
-	case b.exempts(pod), d.unreadyAfter > 0 && !Ready(pod):
+	case b.exempts(pod), d.unreadyAfter > 0 && !Ready(pod), surged(pod):
 	case b.neverAllows():
+		if deployment, err := d.surgeable(ctx, pod, b); deployment != nil || err != nil {
+			return route{surge: deployment, budget: b}, err
+		}
 		return blocked(BudgetNeverAllows, b.String(), fmt.Sprintf("is covered by budget %s, which never allows an eviction", b),
-			"add a replica, or loosen the budget")
+			"add a replica, loosen the budget, or for a Deployment set surgePods")
 	case b.uncountable(pod):
 		return blocked(BudgetNeverAllows, b.String(), fmt.Sprintf("is covered by budget %s, which cannot count its pods and so allows no eviction", b),
 			"give the budget a whole number as minAvailable, or narrow its selector")

@@ -21,12 +21,12 @@ import (
 // before it can be put back.
 const removedLabels = "cyclekit.dev/removed-labels"
 
-// RestoreLabels puts back the labels that an interrupted call took off pods that
-// were then not evicted.
+// RestoreLabels puts back the labels that an interrupted call, or a surge, took off pods
+// that were then not evicted.
 func (d *Drainer) RestoreLabels(ctx context.Context, pods []corev1.Pod) error {
 	var errs []error
 	for i := range pods {
-		errs = append(errs, d.restoreLabels(ctx, &pods[i], ""))
+		errs = append(errs, d.restoreLabels(ctx, &pods[i], ""), d.endSurge(ctx, &pods[i]))
 	}
 	return errors.Join(errs...)
 }

@@ -3,10 +3,13 @@ package drain
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 
+	"github.com/go-logr/logr"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	corev1helpers "k8s.io/component-helpers/scheduling/corev1"
 )
 
 // criticalPriority is that of system-cluster-critical, the lower of the two
@@ -91,8 +94,31 @@ func (s *settings) awaited(pod *corev1.Pod) bool {
 
 // present reports whether pod still stands in the drain's way.
 func (s *settings) present(pod *corev1.Pod) bool {
-	stuck := s.stuckAfter != nil && pod.DeletionTimestamp != nil && time.Since(pod.DeletionTimestamp.Time) >= *s.stuckAfter
-	return Movable(pod) && !stuck
+	givenUp := s.stuckAfter != nil && pod.DeletionTimestamp != nil && time.Since(pod.DeletionTimestamp.Time) >= *s.stuckAfter
+	return Movable(pod) && !givenUp
+}
+
+func toleratesCordon(pod *corev1.Pod) bool {
+	return corev1helpers.TolerationsTolerateTaint(logr.Discard(), pod.Spec.Tolerations,
+		&corev1.Taint{Key: corev1.TaintNodeUnschedulable, Effect: corev1.TaintEffectNoSchedule}, false)
+}
+
+// returned reports whether pod has landed on its node in spite of the drain.
+func (s *settings) returned(pod *corev1.Pod) bool {
+	return !s.since.IsZero() && !pod.CreationTimestamp.Time.Before(s.since.Truncate(time.Second)) && toleratesCordon(pod)
+}
+
+// stuck describes a pod that is still there after its grace period, or returns "".
+func stuck(pod *corev1.Pod) string {
+	switch {
+	case pod.DeletionTimestamp == nil || time.Now().Before(pod.DeletionTimestamp.Time):
+		return ""
+	case len(pod.Finalizers) > 0:
+		return "pod " + podName(pod) + " is stuck terminating on the finalizer " + strings.Join(pod.Finalizers, ", ")
+	case time.Since(pod.DeletionTimestamp.Time) < time.Minute:
+		return ""
+	}
+	return "pod " + podName(pod) + " is stuck terminating, as its kubelet has not reported it stopped"
 }
 
 func podName(pod *corev1.Pod) string { return pod.Namespace + "/" + pod.Name }

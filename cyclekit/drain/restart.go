@@ -3,7 +3,6 @@ package drain
 import (
 	"context"
 	"fmt"
-	"slices"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -43,15 +42,11 @@ func (d *Drainer) restartable(ctx context.Context, pod *corev1.Pod) (r *restarta
 	case rolling != nil && (ofOne(rolling.MaxUnavailable, false, 0) > 0 || ofOne(rolling.MaxSurge, true, 1) == 0):
 		return nil, "its Deployment's rolling update removes the old pod first", nil
 	}
-	claims, err := d.claims(ctx, pod)
-	if err != nil {
+	switch claim, err := d.exclusiveClaim(ctx, pod); {
+	case err != nil:
 		return nil, "", err
-	}
-	for _, claim := range claims {
-		modes := claim.Spec.AccessModes
-		if !slices.Contains(modes, corev1.ReadWriteMany) && !slices.Contains(modes, corev1.ReadOnlyMany) {
-			return nil, "its claim " + claim.Name + " attaches to one node at a time", nil
-		}
+	case claim != "":
+		return nil, "its claim " + claim + " attaches to one node at a time", nil
 	}
 	return r, "", nil
 }

@@ -27,7 +27,7 @@ func (d *Drainer) AttachedVolumes(ctx context.Context, node string, pods []corev
 		}
 	}
 	for i := range pods {
-		if len(volumes) == 0 || d.present(&pods[i]) || finished(&pods[i]) {
+		if len(volumes) == 0 || d.present(&pods[i]) && !d.returned(&pods[i]) || finished(&pods[i]) {
 			continue
 		}
 		claims, err := d.claims(ctx, &pods[i])
@@ -65,6 +65,17 @@ func (d *Drainer) claims(ctx context.Context, pod *corev1.Pod) ([]corev1.Persist
 		}
 	}
 	return claims, nil
+}
+
+// exclusiveClaim names one of pod's that attaches to one node at a time, or returns "".
+func (d *Drainer) exclusiveClaim(ctx context.Context, pod *corev1.Pod) (string, error) {
+	claims, err := d.claims(ctx, pod)
+	for _, claim := range claims {
+		if modes := claim.Spec.AccessModes; !slices.Contains(modes, corev1.ReadWriteMany) && !slices.Contains(modes, corev1.ReadOnlyMany) {
+			return claim.Name, nil
+		}
+	}
+	return "", err
 }
 
 func (d *Drainer) zonalVolume(ctx context.Context, pod *corev1.Pod) (*Finding, error) {

@@ -10,8 +10,8 @@ import (
 
 // Window is a weekly stretch of local time, as a person writes it.
 type Window struct {
-	// Days are those on which it opens, such as "Sat" or "saturday". The default
-	// is every day.
+	// Days are those on which it opens, such as "Sat", "saturday" or "Mon-Fri". The
+	// default is every day.
 	Days []string
 	// Start is when it opens, such as "22:00" or "6:30".
 	Start string
@@ -34,11 +34,18 @@ type window struct {
 
 func parseWindow(spec Window) (w window, err error) {
 	for _, name := range spec.Days {
-		weekday, err := parseDay(name)
-		if err != nil {
-			return w, err
+		from, to, isRange := strings.Cut(name, "-")
+		if !isRange {
+			to = from
 		}
-		w.days[weekday] = true
+		first, firstOK := parseDay(from)
+		last, lastOK := parseDay(to)
+		if !firstOK || !lastOK {
+			return w, fmt.Errorf("day %q is not a day of the week such as Sat or Saturday, or a range such as Mon-Fri", name)
+		}
+		for w.days[last] = true; first != last; first = (first + 1) % 7 {
+			w.days[first] = true
+		}
 	}
 	if len(spec.Days) == 0 {
 		w.days = [7]bool{true, true, true, true, true, true, true}
@@ -56,13 +63,14 @@ func parseWindow(spec Window) (w window, err error) {
 	return w, nil
 }
 
-func parseDay(name string) (time.Weekday, error) {
+func parseDay(name string) (time.Weekday, bool) {
+	name = strings.TrimSpace(name)
 	for weekday := time.Sunday; weekday <= time.Saturday; weekday++ {
 		if full := weekday.String(); strings.EqualFold(name, full) || strings.EqualFold(name, full[:3]) {
-			return weekday, nil
+			return weekday, true
 		}
 	}
-	return 0, fmt.Errorf("day %q is not a day of the week such as Sat or Saturday", name)
+	return 0, false
 }
 
 func parseClock(text string) (time.Duration, error) {

@@ -1,5 +1,5 @@
-// Package notify tells people when a request starts, meets a blocked node or ends,
-// so that nobody has to watch it.
+// Package notify tells people when a request starts, replaces a node, meets a blocked one
+// or ends, so that nobody has to watch it.
 //
 // Pass a [Notifier] to cyclekit.WithNotifier. It is called from a goroutine of its
 // own, so a slow or dead receiver never delays a cycle. A notice is delivered at
@@ -20,6 +20,8 @@ const (
 	Started Kind = "Started"
 	// Blocked requests have met a node that cannot be drained.
 	Blocked Kind = "Blocked"
+	// Replaced requests have replaced one more node. A crash can repeat this notice.
+	Replaced Kind = "Replaced"
 	// Ended requests are in an end phase.
 	Ended Kind = "Ended"
 )
@@ -33,6 +35,10 @@ type Notice struct {
 	// Message gives the details. It can quote what users and clouds wrote, so show
 	// it as plain text.
 	Message string
+	// Cluster is the name given to cyclekit.WithClusterName, or "".
+	Cluster string
+	// Record is the node's, if the kind is [Replaced].
+	Record *v1.Replacement
 }
 
 // Notifier delivers notices.

@@ -11,6 +11,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	v1 "github.com/cyclekit/kit/cyclekit/api/v1"
 )
 
 // Webhook returns a Notifier that posts JSON to an http or https address, in the
@@ -32,6 +34,9 @@ type payload struct {
 	Markdown    bool `json:"mrkdwn"`
 	Unfurl      bool `json:"unfurl_links"`
 	UnfurlMedia bool `json:"unfurl_media"`
+	// Slack ignores these, which are for other receivers.
+	Cluster string          `json:"cluster,omitempty"`
+	Record  *v1.Replacement `json:"record,omitempty"`
 }
 
 func (w webhook) Notify(ctx context.Context, n Notice) error {
@@ -41,7 +46,11 @@ func (w webhook) Notify(ctx context.Context, n Notice) error {
 	}
 	// Slack reads mentions and links from angle brackets, and decodes only these three.
 	escape := strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;")
-	body, err := json.Marshal(payload{Text: escape.Replace(fmt.Sprintf("Request %s/%s: %s. %s", n.Request.Namespace, n.Request.Name, state, n.Message))})
+	text := fmt.Sprintf("Request %s/%s: %s. %s", n.Request.Namespace, n.Request.Name, state, n.Message)
+	if n.Cluster != "" {
+		text = "[" + n.Cluster + "] " + text
+	}
+	body, err := json.Marshal(payload{Text: escape.Replace(text), Cluster: n.Cluster, Record: n.Record})
 	if err != nil {
 		return err
 	}

@@ -18,7 +18,11 @@ const (
 	// Pods means that pods leave by eviction, and no machine is terminated with movable pods
 	// on it, unless a setting or the repair of a node that is not Ready allows it. Nor does
 	// a call make the cloud end a node's machine of its own choosing.
+	// A pod that tolerates the cordon and has landed behind it may end with the machine.
 	Pods Invariant = checker.Pods
+	// Data means that no machine is terminated with a claimed volume on its own disk, unless
+	// allowLocalVolumes or the repair of a node that is not Ready allows it.
+	Data Invariant = checker.Data
 	// Width means that cordoned nodes stay within concurrency, and extra machines within
 	// maxSurge. A repair has its own, beside a rollout's.
 	Width Invariant = checker.Width
@@ -29,8 +33,8 @@ const (
 	NoResidue Invariant = checker.NoResidue
 	// OneOwner means that one rollout holds a group at a time, and only holders cordon.
 	OneOwner Invariant = checker.OneOwner
-	// TrueEnding means that Successful has every chosen machine gone, Failed has a
-	// message, and an end phase never changes.
+	// TrueEnding means that Successful has every chosen machine gone and no pod of a moved
+	// workload crashing since it was made, Failed has a message, and an end phase never changes.
 	TrueEnding Invariant = checker.TrueEnding
 )
 

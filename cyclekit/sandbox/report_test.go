@@ -7,6 +7,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	v1 "github.com/cyclekit/kit/cyclekit/api/v1"
@@ -24,6 +25,28 @@ type history struct {
 
 func (h *hand) workOn(node string) {
 	h.must(h.box.Deploy(h.ctx, sandbox.Workload{Name: "on-" + node, NodeSelector: map[string]string{corev1.LabelHostname: node}}))
+}
+
+func (h *hand) tolerantOn(node string) {
+	h.must(h.c.Create(h.ctx, &corev1.Pod{ObjectMeta: named("on-" + node), Spec: corev1.PodSpec{
+		NodeName: node, Containers: []corev1.Container{{Name: "main", Image: "simulated"}}, Tolerations: []corev1.Toleration{{Operator: corev1.TolerationOpExists}},
+	}}))
+	h.report() // the checker has seen it
+}
+
+func (h *hand) dataOn(node string) {
+	size := corev1.ResourceList{corev1.ResourceStorage: resource.MustParse("1Gi")}
+	modes := []corev1.PersistentVolumeAccessMode{corev1.ReadWriteOnce}
+	claim := &corev1.PersistentVolumeClaim{ObjectMeta: named("data-" + node)}
+	claim.Spec = corev1.PersistentVolumeClaimSpec{VolumeName: node, AccessModes: modes, Resources: corev1.VolumeResourceRequirements{Requests: size}}
+	h.must(h.c.Create(h.ctx, claim))
+	h.must(h.c.Create(h.ctx, &corev1.PersistentVolume{ObjectMeta: metav1.ObjectMeta{Name: node}, Spec: corev1.PersistentVolumeSpec{
+		Capacity: size, AccessModes: modes, ClaimRef: &corev1.ObjectReference{Namespace: claim.Namespace, Name: claim.Name},
+		PersistentVolumeSource: corev1.PersistentVolumeSource{Local: &corev1.LocalVolumeSource{Path: "/mnt/disk"}},
+		NodeAffinity: &corev1.VolumeNodeAffinity{Required: &corev1.NodeSelector{NodeSelectorTerms: []corev1.NodeSelectorTerm{{
+			MatchExpressions: []corev1.NodeSelectorRequirement{{Key: corev1.LabelHostname, Operator: corev1.NodeSelectorOpIn, Values: []string{node}}},
+		}}}},
+	}}))
 }
 
 func repair(s *v1.CycleNodeRequestSpec) { s.Purpose = v1.PurposeRepair }
@@ -58,6 +81,47 @@ var histories = map[string]history{
 		h.move(a, providers.Surge)
 		h.cordon(a)
 		h.move(a, providers.Retire)
+	}},
+	"TerminationWithAPodThatToleratesTheCordon": {want: sandbox.Pods, says: "movable", play: func(h *hand, a, _ string) {
+		h.tolerantOn(a)
+		h.begin(a, nil, a)
+		h.move(a, providers.Surge)
+		h.cordon(a)
+		h.move(a, providers.Retire)
+	}},
+	"TerminationWithAPodThatCameBack": {play: func(h *hand, a, _ string) {
+		h.begin(a, nil, a)
+		h.move(a, providers.Surge)
+		h.cordon(a)
+		h.tolerantOn(a)
+		h.move(a, providers.Retire)
+	}},
+	"LossOfALocalVolume": {want: sandbox.Data, says: "claim default/data", play: func(h *hand, a, _ string) {
+		h.dataOn(a)
+		h.begin(a, nil, a)
+		h.replace(a)
+	}},
+	"LocalVolumeThatIsGivenUp": {play: func(h *hand, a, _ string) {
+		h.dataOn(a)
+		h.begin(a, func(s *v1.CycleNodeRequestSpec) { s.CycleSettings.AllowLocalVolumes = true }, a)
+		h.replace(a)
+	}},
+	"SuccessWithAMovedWorkloadDown": {want: sandbox.TrueEnding, says: "has never been Ready", play: func(h *hand, a, _ string) {
+		h.box.SetImage("bad-"+a, sandbox.ImageBehavior{PodsCrash: true})
+		h.cloud.Publish(h.group, "bad-"+a)
+		h.patch(bare(a), `{"metadata":{"labels":{"pool":"`+a+`"}}}`)
+		h.must(h.box.Deploy(h.ctx, sandbox.Workload{Name: "on-" + a, NodeSelector: map[string]string{"pool": a}}))
+		r := h.begin(a, nil, a)
+		next := h.move(a, providers.Surge)
+		h.patch(bare(next), `{"metadata":{"labels":{"pool":"`+a+`"}}}`)
+		h.cordon(a)
+		h.drain(a)
+		h.await("a crash", func() bool {
+			pods := h.podsOn(next)
+			return len(pods) == 1 && len(pods[0].Status.ContainerStatuses) > 0
+		})
+		h.retire(a)
+		h.end(r, v1.PhaseSuccessful)
 	}},
 	"DeletionOfAPod": {want: sandbox.Pods, says: "not evicted", play: func(h *hand, a, _ string) {
 		h.workOn(a)

@@ -97,7 +97,7 @@ func (s *Sandbox) run(ctx context.Context, set settings) {
 	var wg sync.WaitGroup
 	s.checker = checker.New(s.store, s.cloud, s.plane.catchUp)
 	s.fleet = kubelet.New(s.store, s.plane.writer, set.kubelets)
-	kinds := []store.Kind{store.Node, store.Pod, store.Request, store.Journal}
+	kinds := []store.Kind{store.Node, store.Pod, store.Request, store.Journal, store.Volume, store.Claim}
 	if s.plane.standIn {
 		controllers := standin.New(s.store, s.plane.writer)
 		kinds = append(kinds, standin.Kinds()...)

@@ -129,7 +129,7 @@ func TestPreTerminationCheckThatNeverPassesRestoresTheNode(t *testing.T) {
 	})
 }
 
-func TestNotifierHearsOfStartBlockAndEndButDelaysNothing(t *testing.T) {
+func TestNotifierHearsOfEachStepButDelaysNothing(t *testing.T) {
 	var mu sync.Mutex
 	var heard []notify.Kind
 	dead := notify.Func(func(ctx context.Context, n notify.Notice) error {
@@ -149,7 +149,8 @@ func TestNotifierHearsOfStartBlockAndEndButDelaysNothing(t *testing.T) {
 			time.Sleep(time.Minute)
 		})
 	}
-	if !slices.Equal(heard, []notify.Kind{notify.Started, notify.Blocked, notify.Ended}) || durations[1] > durations[0]+3*time.Second {
+	want := []notify.Kind{notify.Started, notify.Blocked, notify.Replaced, notify.Replaced, notify.Ended}
+	if !slices.Equal(heard, want) || durations[1] > durations[0]+3*time.Second {
 		t.Errorf("it heard %v, and the cycles took %v", heard, durations)
 	}
 }

@@ -45,10 +45,10 @@ func TestForceOnlyAfterTheTimeout(t *testing.T) {
 
 func TestForeseeablyBlockedNodeGoesLastAndCostsNoMachine(t *testing.T) {
 	rig.Virtual(t, rig.Config{Nodes: 4}, func(r *rig.Rig) {
-		r.Deploy(sandbox.Workload{Name: "db", MinAvailable: "1"})
-		node := podsOf(r, "db")[0].Spec.NodeName
+		node := r.Nodes()[0].Name
+		place(r, "job", node, protected)
 		r.Apply("all", tenMinutes)
-		status := r.Ends("all", v1.PhaseFailed, v1.ReasonNodesBlocked, node, "never allows").Status
+		status := r.Ends("all", v1.PhaseFailed, v1.ReasonNodesBlocked, node, "do-not-disrupt").Status
 		r.Expect(status.Progress == v1.Progress{Total: 4, Done: 3, Blocked: 1}, "progress is %+v", status.Progress)
 		r.Expect(len(status.BlockedNodes) == 1 && !status.BlockedNodes[0].Restored, "blocked are %+v", status.BlockedNodes)
 		r.Expect(r.Calls(cloudsim.Mutation) == 6, "%d mutations for three nodes", r.Calls(cloudsim.Mutation))

@@ -5,7 +5,9 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	storagev1 "k8s.io/api/storage/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	v1 "github.com/cyclekit/kit/cyclekit/api/v1"
@@ -39,7 +41,7 @@ func TestAReplacementHasToOfferThePodsDevices(t *testing.T) {
 					r.Expect(took(r.Succeeds("all")) < 6*time.Minute, "it did not go on at once")
 					return
 				}
-				r.Ends("all", v1.PhaseFailed, v1.ReasonReplacementFailed, "2 of example.com/gpu, for pod default/model")
+				r.Ends("all", v1.PhaseFailed, v1.ReasonReplacementFailed, "pod default/model", "asks for 2 of example.com/gpu, and there is room for 1")
 				untouched(r, 1)
 			})
 		})
@@ -51,10 +53,11 @@ func TestANewTaintIsWaitedOutUnlessThePodsExpectIt(t *testing.T) {
 	for name, tc := range map[string]struct {
 		first, second corev1.Toleration
 		usable        bool
+		least         time.Duration
 	}{
-		"Named":          {named, all, true},
-		"NotByAll":       {named, corev1.Toleration{Key: "other", Operator: corev1.TolerationOpExists}, false},
-		"OnlyByAccident": {all, all, false},
+		"Named":          {named, all, true, 0},
+		"NotByAll":       {named, corev1.Toleration{Key: "other", Operator: corev1.TolerationOpExists}, false, 0},
+		"OnlyByAccident": {all, all, true, 10 * time.Minute},
 	} {
 		t.Run(name, func(t *testing.T) {
 			rig.Virtual(t, rig.Config{Nodes: 1}, func(r *rig.Rig) {
@@ -64,7 +67,7 @@ func TestANewTaintIsWaitedOutUnlessThePodsExpectIt(t *testing.T) {
 				publish(r, sandbox.ImageBehavior{StartupTaint: "dedicated"})
 				r.Apply("all")
 				if tc.usable {
-					r.Succeeds("all")
+					r.Expect(took(r.Succeeds("all")) >= tc.least, "the taint was given no time to go")
 				} else {
 					r.Ends("all", v1.PhaseFailed, v1.ReasonReplacementFailed, "taint dedicated")
 				}
@@ -97,6 +100,63 @@ func TestAProtectedPodThatNeverStartedHoldsNothing(t *testing.T) {
 				} else {
 					r.Expect(took(r.Succeeds("all")) > 4*time.Minute, "the pod was given no time to start")
 				}
+			})
+		})
+	}
+}
+
+func TestAPodThatDoesNotFitTheReplacementMayFitElsewhere(t *testing.T) {
+	for name, elsewhere := range map[string]int64{"Room": 2, "NoRoom": 1} {
+		t.Run(name, func(t *testing.T) {
+			rig.Virtual(t, rig.Config{Nodes: 2}, func(r *rig.Rig) {
+				old, other := r.Nodes()[0].Name, r.Nodes()[1].Name
+				offerGPUs(r, old, 2)
+				offerGPUs(r, other, elsewhere)
+				place(r, "model", old, func(p *corev1.Pod) {
+					p.Spec.Containers[0].Resources.Requests = corev1.ResourceList{gpu: resource.MustParse("2")}
+					p.OwnerReferences[0].Name = "gone"
+				})
+				r.Apply("one", rig.Named(old))
+				if elsewhere == 2 {
+					r.Succeeds("one")
+				} else {
+					r.Ends("one", v1.PhaseFailed, v1.ReasonReplacementFailed, "nor has another node room for it")
+				}
+			})
+		})
+	}
+}
+
+func TestAReplacementIsAwaitedUntilItHasThePodsLabelsAndDrivers(t *testing.T) {
+	driver := func(r *rig.Rig, node string) {
+		r.Must(r.Client.Create(r.Ctx, &storagev1.CSINode{
+			ObjectMeta: metav1.ObjectMeta{Name: node}, Spec: storagev1.CSINodeSpec{Drivers: []storagev1.CSINodeDriver{{Name: "disks.example.com", NodeID: node}}},
+		}))
+	}
+	label := func(r *rig.Rig, name string) {
+		node := r.Node(name)
+		r.Change(node, func() { node.Labels["cpu"] = "fast" })
+	}
+	for says, c := range map[string]struct {
+		equip func(*rig.Rig, string)
+		needs func(*corev1.Pod)
+	}{
+		"selects the label cpu=fast": {label, func(p *corev1.Pod) { p.Spec.NodeSelector = map[string]string{"cpu": "fast"} }},
+		"volume driver disks.example.com": {driver, func(p *corev1.Pod) {
+			p.Spec.Volumes = []corev1.Volume{{Name: "data", VolumeSource: corev1.VolumeSource{CSI: &corev1.CSIVolumeSource{Driver: "disks.example.com"}}}}
+		}},
+	} {
+		t.Run(says, func(t *testing.T) {
+			rig.Virtual(t, rig.Config{Nodes: 1}, func(r *rig.Rig) {
+				old := r.Nodes()[0].Name
+				c.equip(r, old)
+				place(r, "picky", old, c.needs)
+				r.Apply("all")
+				awaitMessage(r, "all", says)
+				time.Sleep(3 * time.Minute)
+				r.Expect(r.Check().MostCordoned == 0, "the node was cordoned")
+				c.equip(r, r.AwaitStep("all", v1.StepSurging).Replacement)
+				r.Expect(took(r.Succeeds("all")) < 6*time.Minute, "it did not go on at once")
 			})
 		})
 	}

@@ -127,3 +127,24 @@ func pause(s *v1.CycleNodeRequestSpec)        { s.Paused = true }
 func resume(s *v1.CycleNodeRequestSpec)       { s.Paused = false }
 
 func protected(p *corev1.Pod) { p.Annotations = map[string]string{v1.AnnotationDoNotDisrupt: "true"} }
+
+// awaitGate returns the gate that a request's status names, once that has a reason.
+func awaitGate(r *rig.Rig, request, reason string) (gate *v1.ClosedGate) {
+	r.Helper()
+	r.Until("request "+request+" to wait at a gate for "+reason, func() bool {
+		status := r.Request(request).Status
+		if status.Phase.Ended() {
+			r.Fatalf("request %s ended without waiting for %s: %s", request, reason, status.Message)
+		}
+		gate = status.ClosedGate
+		return gate != nil && gate.Reason == reason
+	})
+	return gate
+}
+
+// rests checks that after a while nothing is in flight, and so many old machines are left.
+func rests(r *rig.Rig, d time.Duration, old int) {
+	r.Helper()
+	time.Sleep(d)
+	r.Expect(len(r.Originals()) == old && len(r.Journals()) == 0, "%d old machines and %d nodes in flight; want %d and none", len(r.Originals()), len(r.Journals()), old)
+}

@@ -16,6 +16,10 @@ import (
 func placeWithData(r *rig.Rig, node string) *corev1.Pod {
 	volume := &corev1.PersistentVolume{ObjectMeta: metav1.ObjectMeta{Name: "disk"}}
 	volume.Spec.Local = &corev1.LocalVolumeSource{Path: "/mnt/disk"}
+	volume.Spec.ClaimRef = &corev1.ObjectReference{Namespace: "default", Name: "data"}
+	volume.Spec.NodeAffinity = &corev1.VolumeNodeAffinity{Required: &corev1.NodeSelector{NodeSelectorTerms: []corev1.NodeSelectorTerm{{
+		MatchExpressions: []corev1.NodeSelectorRequirement{{Key: corev1.LabelHostname, Operator: corev1.NodeSelectorOpIn, Values: []string{node}}},
+	}}}}
 	r.Must(r.Client.Create(r.Ctx, volume))
 	claim := &corev1.PersistentVolumeClaim{ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: "data"}}
 	claim.Spec.VolumeName = volume.Name
@@ -59,6 +63,23 @@ func TestLocalVolumeThatComesDuringTheSurgeBlocksToo(t *testing.T) {
 		r.Ends("all", v1.PhaseFailed, v1.ReasonNodesBlocked, node)
 		untouched(r, 1)
 	})
+}
+
+func TestLocalVolumeBlocksThoughNoPodUsesIt(t *testing.T) {
+	for name, specs := range map[string][]rig.Spec{"Surge": nil, "TerminateFirst": {rig.TerminateFirst}} {
+		t.Run(name, func(t *testing.T) {
+			rig.Virtual(t, rig.Config{Nodes: 2}, func(r *rig.Rig) {
+				node := r.Nodes()[0].Name
+				r.Must(r.Client.Delete(r.Ctx, placeWithData(r, node)))
+				r.Apply("plan", append(specs, dryRun)...)
+				found := finding(r, r.Ends("plan", v1.PhasePlanned, "").Status.Plan, "LocalVolume")
+				r.Expect(found.Blocks && !found.Forecast && strings.Contains(string(found.Message), "claim default/data"), "the plan says %+v", found)
+				r.Apply("all", specs...)
+				r.Ends("all", v1.PhaseFailed, v1.ReasonNodesBlocked, node)
+				r.Expect(len(r.Originals()) == 1, "the old machines are %v", r.Originals())
+			})
+		})
+	}
 }
 
 func TestRepairEndsADeadNodeWithItsLocalVolume(t *testing.T) {

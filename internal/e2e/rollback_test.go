@@ -179,10 +179,13 @@ func TestBadCanaryUnderTerminateFirstOnlyHalts(t *testing.T) {
 	})
 }
 
-func TestClosedWindowFinishesWhatIsInFlight(t *testing.T) {
+func TestClosedWindowFinishesOnlyWhatIsCordoned(t *testing.T) {
 	rig.Virtual(t, rig.Config{}, func(r *rig.Rig) {
-		closeWindowIn(r, r.Apply("all"), 15*time.Second)
-		r.Ends("all", v1.PhaseCancelled, v1.ReasonWindowClosed, "2 nodes left")
+		closeWindowIn(r, r.Apply("booting"), 15*time.Second)
+		r.Ends("booting", v1.PhaseCancelled, v1.ReasonWindowClosed, "3 nodes left")
+		untouched(r, 3)
+		closeWindowIn(r, r.Apply("cordoned", linger), 5*time.Minute)
+		r.Ends("cordoned", v1.PhaseCancelled, v1.ReasonWindowClosed, "2 nodes left")
 		r.Expect(len(r.Originals()) == 2, "left are %v", r.Originals())
 	})
 }

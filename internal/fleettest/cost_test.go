@@ -70,7 +70,7 @@ func TestARolloutCostsItsNodeGroupFewWrites(t *testing.T) {
 }
 
 func TestIdleNodeGroupsWriteNothingAndReadInTurn(t *testing.T) {
-	const groups = 80
+	const groups = 200
 	rig.Virtual(t, rig.Config{Nodes: 1, Stopped: true}, func(r *rig.Rig) {
 		for i := range groups {
 			name := fmt.Sprint("group", i)

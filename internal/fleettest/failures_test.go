@@ -7,6 +7,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/cyclekit/kit/cyclekit"
@@ -113,8 +114,29 @@ func TestASuccessClearsOnlyEarlierFailuresOfItsOwnKind(t *testing.T) {
 		fail(r, "later")
 		r.Restart()
 		time.Sleep(time.Minute)
-		want := []string{"later", "more-groups", "other-group", "other-namespace", "other-purpose", "plan", "success"}
-		r.Expect(slices.Equal(slices.Sorted(slices.Values(names(r))), want), "left are %v; want %v", names(r), want)
+		// They are a user's, so none is deleted.
+		var superseded []string
+		for _, request := range expectRequests(r, 9) {
+			if meta.IsStatusConditionTrue(request.Status.Conditions, v1.ConditionSuperseded) {
+				superseded = append(superseded, request.Name)
+			}
+		}
+		slices.Sort(superseded)
+		r.Expect(slices.Equal(superseded, []string{"listed", "unresolved"}), "superseded are %v", superseded)
+	})
+}
+
+func TestASupersededFailureNeverCountsAgain(t *testing.T) {
+	rig.Virtual(t, rig.Config{Nodes: 1}, func(r *rig.Rig) {
+		fail(r, "in-git")
+		r.Apply("success")
+		success := r.Succeeds("success")
+		time.Sleep(time.Minute)
+		r.Must(r.Client.Delete(r.Ctx, success))
+		r.Restart()
+		outdate(r, r.Group)
+		declare(r, "workers", rollsOut, maxFailed(0))
+		r.Succeeds(active(r, "workers"))
 	})
 }
 

@@ -37,7 +37,7 @@ func TestABadNodeGroupSaysSoAndHarmsNoOther(t *testing.T) {
 			"unknown": {func(s *v1.NodeGroupSpec) { s.NodeGroupsList = []string{r.Group + "-typo"} }, "CloudGroupNotFound", "-typo"},
 		}
 		for name, c := range bad {
-			declare(r, name, rollsOut, priority(-1), c.edit)
+			declare(r, name, rollsOut, c.edit)
 		}
 		declare(r, "workers", rollsOut)
 		r.Succeeds(active(r, "workers"))

@@ -6,8 +6,7 @@ import (
 	"testing"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
-
+	"github.com/cyclekit/kit/cyclekit"
 	v1 "github.com/cyclekit/kit/cyclekit/api/v1"
 	"github.com/cyclekit/kit/cyclekit/sandbox"
 	"github.com/cyclekit/kit/internal/rig"
@@ -53,15 +52,15 @@ func TestEqualPrioritiesGoTogetherAndAManifestIsTakenAsAWhole(t *testing.T) {
 	})
 }
 
-func TestAGroupThatCannotGetOnStarvesNoOther(t *testing.T) {
+func TestAGroupThatHasNotSucceededHoldsLaterOnesUntilItIsOnReport(t *testing.T) {
 	for name, hinder := range map[string]func(*rig.Rig){
 		"Cancelled": func(r *rig.Rig) {
 			declare(r, "first", rollsOut)
 			r.Edit(active(r, "first"), rig.Cancel)
 		},
-		"FailedOnReport": func(r *rig.Rig) {
+		"Failed": func(r *rig.Rig) {
 			fail(r, "manual")
-			declare(r, "first")
+			declare(r, "first", rollsOut)
 		},
 		"Blocked": func(r *rig.Rig) {
 			node := r.Node(nodesOf(r, r.Group)[0])
@@ -74,7 +73,8 @@ func TestAGroupThatCannotGetOnStarvesNoOther(t *testing.T) {
 			declare(r, "first", rollsOut)
 		},
 		"OutsideItsWindow": func(r *rig.Rig) { declare(r, "first", rollsOut, windows(v1.Window{Start: "22:00", End: "23:00"})) },
-		"Unknown":          func(r *rig.Rig) { declare(r, "first", rollsOut, on("nowhere")) },
+		"Mistyped":         func(r *rig.Rig) { declare(r, "first", rollsOut, on("nowhere")) },
+		"Invalid":          func(r *rig.Rig) { declare(r, "first", rollsOut, maxUnhealthy("many")) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			rig.Virtual(t, rig.Config{Nodes: 2}, func(r *rig.Rig) {
@@ -83,14 +83,33 @@ func TestAGroupThatCannotGetOnStarvesNoOther(t *testing.T) {
 				hinder(r)
 				declare(r, "second", rollsOut, on(other), priority(1))
 				time.Sleep(20 * time.Minute)
-				expectReason(r, "second", v1.ConditionRollingOut, "UpToDate")
-				r.Expect(!slices.ContainsFunc(r.Nodes(), func(n corev1.Node) bool {
-					return slices.Contains(nodesOf(r, other), n.Name) && n.Labels[sandbox.LabelImage] != "v2"
-				}), "the other group has old nodes")
+				s := expectReason(r, "second", v1.ConditionRollingOut, "WaitingForPriority")
+				r.Expect(s.Outdated == 2 && s.ClosedGate != nil && strings.Contains(string(s.Message), "NodeGroup first") &&
+					strings.Contains(string(s.Message), "To override"), "the status is %+v", s)
+				amend(r, "first", func(s *v1.NodeGroupSpec) { s.Automation.Outdated = v1.ActionReport })
+				r.Succeeds(active(r, "second"))
 				time.Sleep(2 * time.Hour)
 			})
 		})
 	}
+}
+
+func TestASoakHoldsLaterGroupsLongAfterItsRequestIsGone(t *testing.T) {
+	rig.Virtual(t, rig.Config{Nodes: 1, Options: []cyclekit.Option{cyclekit.WithRequestRetention(time.Minute)}}, func(r *rig.Rig) {
+		production := r.AddGroup("production", 1)
+		outdate(r, r.Group, production)
+		declare(r, "staging", rollsOut, func(s *v1.NodeGroupSpec) { s.Automation.Soak = "1d" })
+		declare(r, "production", rollsOut, on(production), priority(1))
+		ended := r.Succeeds(active(r, "staging")).Status.FinishedAt
+		time.Sleep(time.Hour)
+		r.Restart()
+		time.Sleep(22 * time.Hour)
+		expectRequests(r, 0)
+		s := expectReason(r, "production", v1.ConditionRollingOut, "WaitingForPriority")
+		r.Expect(strings.Contains(string(s.Message), "soaks until"), "production says %q", s.Message)
+		waited := r.Succeeds(active(r, "production")).CreationTimestamp.Sub(ended.Time)
+		r.Expect(waited >= 24*time.Hour && waited < 24*time.Hour+time.Minute, "production began after %s", waited)
+	})
 }
 
 func TestAFailedRolloutHoldsLaterPrioritiesUntilItIsPutRight(t *testing.T) {

@@ -5,6 +5,9 @@ import (
 	"testing"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/utils/ptr"
+
 	v1 "github.com/cyclekit/kit/cyclekit/api/v1"
 	"github.com/cyclekit/kit/internal/rig"
 	"github.com/cyclekit/kit/providers/cloudsim"
@@ -15,7 +18,7 @@ import (
 func TestDriftIsReportedAtOnceAndCycledOnlyInWindows(t *testing.T) {
 	rig.Virtual(t, rig.Config{Nodes: 4, Timing: cloudsim.Timing{Boot: 4 * time.Minute}}, func(r *rig.Rig) {
 		r.Patience = 48 * time.Hour
-		declare(r, "workers", rollsOut, windows(v1.Window{Days: []string{"Sat", "Sun"}, Start: "03:00", End: "03:06", TimeZone: "Europe/Berlin"}))
+		declare(r, "workers", rollsOut, windows(v1.Window{Days: []string{"Sat", "Sun"}, Start: "03:00", End: "03:09", TimeZone: "Europe/Berlin"}))
 		outdate(r, r.Group)
 		s := expectReason(r, "workers", v1.ConditionRollingOut, "OutsideWindow")
 		r.Expect(s.Outdated == 4 && strings.Contains(string(s.Message), "2000-01-01T02:00:00Z"), "the status is %+v", s)
@@ -50,8 +53,19 @@ func TestEditedWindowsReachARunningRollout(t *testing.T) {
 				r.AwaitStep(name, v1.StepSurging)
 				amend(r, "workers", windows(c.windows...))
 				done := r.Ends(name, c.phase, c.reason).Status.Progress.Done
-				r.Expect(c.phase == v1.PhaseSuccessful || done == 1, "it went on to replace %d nodes", done)
+				r.Expect(c.phase == v1.PhaseSuccessful || done == 0, "it went on to replace %d nodes", done)
 			})
 		})
 	}
+}
+
+func TestNoSpareMachineLeadsToACordonAfterTheWindow(t *testing.T) {
+	rig.Virtual(t, rig.Config{Nodes: 6}, func(r *rig.Rig) {
+		outdate(r, r.Group)
+		declare(r, "workers", rollsOut, windows(v1.Window{Days: []string{"Fri-Mon"}, Start: "00:00", End: "00:15"}), func(s *v1.NodeGroupSpec) {
+			s.CycleSettings.MaxSurge, s.CycleSettings.LoadBalancerGrace = ptr.To(intstr.FromInt32(6)), "10m"
+		})
+		done := r.Ends(active(r, "workers"), v1.PhaseCancelled, v1.ReasonWindowClosed).Status.Progress.Done
+		r.Expect(done == 2 && len(r.Originals()) == 4 && len(r.Cloud.Machines()) == 6, "%d nodes were replaced, and the machines are %v", done, r.Cloud.Machines())
+	})
 }

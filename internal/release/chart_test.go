@@ -3,7 +3,6 @@
 package release
 
 import (
-	"fmt"
 	"maps"
 	"os/exec"
 	"slices"
@@ -89,10 +88,11 @@ func TestChartValues(t *testing.T) {
 	}
 }
 
-func TestChartCanGrantNoSecret(t *testing.T) {
-	all, fewer := render(t, "provider=gcp").at("Role.rules").([]any), render(t, "provider=gcp,rbac.readSecrets=false").at("Role.rules").([]any)
-	if len(fewer) != len(all)-1 || strings.Contains(fmt.Sprint(fewer), "secrets") {
-		t.Errorf("the Role has %v", fewer)
+func TestChartGrantsNoSecretUnasked(t *testing.T) {
+	for _, path := range []string{"Role.rules", "ClusterRole.rules"} {
+		if got, err := yaml.Marshal(render(t, "provider=aws").at(path)); err != nil || strings.Contains(string(got), "secrets") {
+			t.Errorf("%s has Secrets: %v\n%s", path, err, got)
+		}
 	}
 }
 

@@ -84,7 +84,7 @@ func TestImportsRunDown(t *testing.T) {
 		{"cyclekit/internal/core"}, {"cyclekit/internal/core/nodegroup"}, {"cyclekit/internal/core/request"},
 		{"cyclekit/internal/core/node"}, {"cyclekit/internal/core/fact"},
 		{"cyclekit/internal"}, {"cyclekit/drain", "cyclekit/notify", "cyclekit/kitmetrics"},
-		{"cyclekit/api"}, {"providers"}, {"ratelimiters", "predicates", "cyclekit/gates", "cyclekit/startup"},
+		{"cyclekit/api", "cyclekit/internal/hostname"}, {"providers"}, {"ratelimiters", "predicates", "cyclekit/gates", "cyclekit/startup"},
 	}
 	layerOf := func(path string) (found int) {
 		longest := 0

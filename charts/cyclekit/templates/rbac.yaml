@@ -8,11 +8,9 @@
 {{- $_ := set $object "metadata" (include "cyclekit.metadata" $ | fromYaml) }}
 {{- if hasPrefix "Cluster" $object.kind }}{{ $_ := unset $object.metadata "namespace" }}{{ end }}
 {{- range $object.subjects }}{{ $_ := set . "namespace" $.Release.Namespace }}{{ end }}
-{{- range $object.rules }}
-{{- if not (has "secrets" .resources) }}
-{{- else if not $.Values.rbac.readSecrets }}{{ $_ := set $object "rules" (without $object.rules .) }}
-{{- else if $.Values.rbac.secretNames }}{{ $_ := set . "resourceNames" $.Values.rbac.secretNames }}
-{{- end }}
+{{- if and (eq $object.kind "Role") $.Values.rbac.secretNames }}
+{{- $rule := dict "apiGroups" (list "") "resources" (list "secrets") "resourceNames" $.Values.rbac.secretNames "verbs" (list "get") }}
+{{- $_ := set $object "rules" (append $object.rules $rule) }}
 {{- end }}
 {{- if eq $object.kind "ClusterRole" }}{{ $_ := set $object "rules" (concat $object.rules $provider.rules) }}{{ end }}
 {{- if and (eq $object.kind "ServiceAccount") $identity }}{{ $_ := set $object.metadata "annotations" $identity }}{{ end }}

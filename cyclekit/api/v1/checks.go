@@ -2,11 +2,11 @@ package v1
 
 // HealthCheck is an HTTP GET that must succeed.
 type HealthCheck struct {
-	// Endpoint is an http or https URL. Its host is {{ .NodeIP }}, a Service's name
-	// ending in .svc or .svc.cluster.local, or a host that the controller allows.
-	// Redirects are not followed.
+	// Endpoint is an http or https URL. Its host is {{ .NodeIP }} or {{ .NodeName }}, a
+	// Service's name ending in .svc or .svc.cluster.local, or a host that the controller
+	// allows. Both may stand in the path and the query too. Redirects are not followed.
 	// +kubebuilder:validation:MaxLength=1024
-	// +kubebuilder:validation:Pattern=`^https?://.+`
+	// +kubebuilder:validation:XValidation:rule="self.matches('^https?://.+')",message="must be a URL that begins with http:// or https://"
 	Endpoint string `json:"endpoint"`
 
 	// WaitPeriod is how long the check has to pass.
@@ -18,11 +18,18 @@ type HealthCheck struct {
 	// +optional
 	ValidStatusCodes StatusCodes `json:"validStatusCodes,omitempty"`
 
-	// RegexMatch must match within the first MiB of the body, if it is set.
+	// RegexMatch must match within the first MiB of the body, if it is set. A newline
+	// at the end of the body need not be matched.
 	// +kubebuilder:validation:MaxLength=1024
 	// +kubebuilder:validation:XValidation:rule="type(''.matches(self)) == bool",message="must be a regular expression in RE2 syntax"
 	// +optional
 	RegexMatch string `json:"regexMatch,omitempty"`
+
+	// SecretName names a Secret in the request's namespace, with a bearer token under
+	// the key token, or TLS material under ca.crt, tls.crt and tls.key.
+	// +kubebuilder:validation:MaxLength=253
+	// +optional
+	SecretName string `json:"secretName,omitempty"`
 
 	// TLS sets whom to trust and which client certificate to present.
 	// +optional
@@ -35,12 +42,17 @@ type PreTerminationCheck struct {
 	// TriggerEndpoint gets an empty POST. It has the form of a health check's
 	// endpoint, and is tried for the health check's waitPeriod.
 	// +kubebuilder:validation:MaxLength=1024
-	// +kubebuilder:validation:Pattern=`^https?://.+`
+	// +kubebuilder:validation:XValidation:rule="self.matches('^https?://.+')",message="must be a URL that begins with http:// or https://"
 	TriggerEndpoint string `json:"triggerEndpoint"`
 
 	// ValidStatusCodes are the answers to the POST that pass. The default is 200.
 	// +optional
 	ValidStatusCodes StatusCodes `json:"validStatusCodes,omitempty"`
+
+	// SecretName applies to the POST.
+	// +kubebuilder:validation:MaxLength=253
+	// +optional
+	SecretName string `json:"secretName,omitempty"`
 
 	// TLS applies to the POST.
 	// +optional
@@ -77,7 +89,8 @@ type TLS struct {
 	Key string `json:"key,omitempty"`
 
 	// SecretName names a Secret in the request's namespace. Its ca.crt, tls.crt and
-	// tls.key stand in for the variables that are not named.
+	// tls.key stand in for the variables that are not named. It is read as the check's
+	// own secretName is, and that comes first.
 	// +kubebuilder:validation:MaxLength=253
 	// +optional
 	SecretName string `json:"secretName,omitempty"`

@@ -1,19 +1,40 @@
 package v1
 
-import "time"
+import (
+	"regexp"
+	"strconv"
+	"time"
+)
 
-// Duration is a length of time in hours, minutes and seconds, such as 90s, 10m
-// or 1h30m. It is kept as it was typed, so no stored value can fail to decode.
+// Duration is a length of time such as 90s, 1h30m, 30d or 4w, where a day has 24
+// hours. It is kept as it was typed, so no stored value can fail to decode.
 //
 // +kubebuilder:validation:MaxLength=32
-// +kubebuilder:validation:XValidation:rule="self.matches('^(0|([0-9]{1,6}([.][0-9]{1,3})?(ms|s|m)|[0-9]{1,5}([.][0-9]{1,3})?h){1,4})$')",message="must be a duration such as 90s, 10m or 1h30m; write 24h for a day"
+// +kubebuilder:validation:XValidation:rule="self.matches('^(0|([0-9]{1,6}([.][0-9]{1,3})?(ms|s|m)|[0-9]{1,5}([.][0-9]{1,3})?h|[0-9]{1,4}([.][0-9]{1,3})?d|[0-9]{1,3}([.][0-9]{1,3})?w){1,4})$')",message="must be a duration such as 90s, 10m, 1h30m, 30d or 4w"
 type Duration string
+
+var daysOrWeeks = regexp.MustCompile(`[0-9.]+[dw]`)
 
 // Or returns the length of d, or fallback if d is empty or malformed.
 func (d Duration) Or(fallback time.Duration) time.Duration {
-	parsed, err := time.ParseDuration(string(d))
+	if d == "" {
+		return fallback
+	}
+	parsed, err := time.ParseDuration(daysOrWeeks.ReplaceAllStringFunc(string(d), inHours))
 	if err != nil {
 		return fallback
 	}
 	return parsed
+}
+
+func inHours(term string) string {
+	number, hours := term[:len(term)-1], 24.0
+	if term[len(number)] == 'w' {
+		hours *= 7
+	}
+	n, err := strconv.ParseFloat(number, 64)
+	if err != nil {
+		return term
+	}
+	return strconv.FormatFloat(n*hours, 'f', 3, 64) + "h"
 }

@@ -47,6 +47,7 @@ func ExampleCRDs() {
 		fmt.Println(crd.Name, crd.Spec.Scope, crd.Spec.Names.ShortNames)
 	}
 	// Output:
+	// cyclefreezes.cyclekit.dev Cluster [cfz]
 	// cyclenoderequests.cyclekit.dev Namespaced [cnr]
 	// cyclenodestatuses.cyclekit.dev Namespaced [cns]
 	// nodegroups.cyclekit.dev Cluster [ng]

@@ -17,7 +17,7 @@ import (
 
 const frozen = "cannot be changed; cancel this request and make another"
 
-var mutable = sets.New("paused", "cancel", "cycleSettings.concurrency", "cycleSettings.maxSurge")
+var mutable = sets.New("paused", "approvedStage", "cancel", "cycleSettings.concurrency", "cycleSettings.maxSurge")
 
 func schemaOf(kind string) *apiextensionsv1.JSONSchemaProps {
 	crds := v1.CRDs()
@@ -62,14 +62,14 @@ func another(v any) any {
 	case int64:
 		return v + 1
 	}
-	enums := map[any]string{"Wait": "Drain", "TerminateFirst": "Surge", "Restart": "Evict", "Repair": "Rollout", "In": "NotIn"}
+	enums := map[any]string{"Wait": "Drain", "TerminateFirst": "Surge", "Restart": "Evict", "Repair": "Rollout", "In": "NotIn", "Fail": "Pause", "OneAtATime": "Spread"}
 	if other, found := enums[v]; found {
 		return other
 	}
 	return v.(string) + "1s"
 }
 
-func TestEachFieldIsFrozenButFour(t *testing.T) {
+func TestEachFieldIsFrozenButFive(t *testing.T) {
 	c := server(t)
 	obj := parse(t, load(t, "every-field.yaml"))
 	must(t, c.Create(t.Context(), obj))
@@ -132,13 +132,14 @@ func TestGoClientCanWriteBack(t *testing.T) {
 	for name, spec := range map[string]string{
 		"Bare":          "",
 		"EmptySelector": "selector: {}",
-		"EmptyAtTheTop": `nodeGroupName: "", healthChecks: [], preTerminationChecks: [], onlyOutdated: false,
+		"EmptyAtTheTop": `nodeGroupName: "", gates: [], healthChecks: [], preTerminationChecks: [], onlyOutdated: false,
 			dryRun: false, skipInitialHealthChecks: false, skipPreTerminationChecks: false, validationOptions: {skipMissingNamedNodes: false},
 			selector: {matchLabels: {}, matchExpressions: []}`,
 		"EmptySettings": `cycleSettings: {labelsToRemove: [], ignorePodsLabels: {}, ignoreNamespaces: [], allowUnmanagedPods: false,
-			forceAfterTimeout: false, canary: {}}`,
+			forceAfterTimeout: false, surgePods: false, stages: [], canary: {}}`,
 		"EmptyDeepDown": `selector: {matchLabels: {a: ""}, matchExpressions: [{key: a, operator: Exists, values: []}]},
-			cycleSettings: {ignorePodsLabels: {a: [], b: null}},
+			cycleSettings: {ignorePodsLabels: {a: [], b: null}, stages: [{nodes: "50%", approval: false}]},
+			gates: [{name: a, prometheus: {url: "http://a.b.svc", query: up, secretName: ""}}],
 			healthChecks: [&check {endpoint: "http://a.b.svc", regexMatch: "", validStatusCodes: [], tls: &tls {rootCA: "", crt: "", key: "", secretName: ""}}],
 			preTerminationChecks: [{triggerEndpoint: "http://a.b.svc", validStatusCodes: [], tls: *tls, healthCheck: *check}]`,
 		"Largest": "nodeNames: [" + strings.Repeat(strings.Repeat("n", 100)+",", 5000) + "]",

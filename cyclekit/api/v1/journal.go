@@ -63,6 +63,12 @@ type CycleNodeStatusSpec struct {
 	// Canary is set if the replacement has to soak.
 	// +optional
 	Canary bool `json:"canary,omitempty"`
+	// Staged is set if a stage's soak has to know of the replacement and the moved workloads.
+	// +optional
+	Staged bool `json:"staged,omitempty"`
+	// Why says what is wrong with the old node.
+	// +optional
+	Why Message `json:"why,omitempty"`
 	// Node is the old node.
 	Node NodeIdentity `json:"node"`
 	// Agents are the DaemonSets, as namespace/name, that worked on the old node.
@@ -229,6 +235,14 @@ type CycleNodeStatusStatus struct {
 	// Failure says why the node is not being replaced as planned.
 	// +optional
 	Failure *Failure `json:"failure,omitempty"`
+	// Evidence is what the replacement looked like then.
+	// +optional
+	Evidence *Evidence `json:"evidence,omitempty"`
+	// ForcedPods are the first of those that were not left to an eviction.
+	// +kubebuilder:validation:MaxItems=10
+	// +kubebuilder:validation:items:MaxLength=317
+	// +optional
+	ForcedPods []string `json:"forcedPods,omitempty"`
 	// Leftover names the machines that clean-up could not deal with.
 	// +optional
 	Leftover Message `json:"leftover,omitempty"`
@@ -275,7 +289,8 @@ type CheckProgress struct {
 
 // MovedWorkload owns pods that are moved off a node.
 type MovedWorkload struct {
-	// Kind is Deployment, ReplicaSet, StatefulSet or ReplicationController.
+	// Kind is Deployment, ReplicaSet, StatefulSet, ReplicationController or Job, or any
+	// other as Kind.group.
 	// +kubebuilder:validation:MaxLength=63
 	Kind string `json:"kind"`
 	// Namespace is the workload's.

@@ -23,8 +23,11 @@ const (
 	// AnnotationDoNotDisrupt, set to "true" on a pod, keeps it from being evicted.
 	AnnotationDoNotDisrupt = "cyclekit.dev/do-not-disrupt"
 	// AnnotationNotAfter, on a request, holds an RFC 3339 time from which it starts
-	// no more nodes. It then finishes those in flight and ends Cancelled.
+	// no more nodes. It finishes those that are cordoned, rolls back the rest unless it
+	// is a repair, and ends Cancelled.
 	AnnotationNotAfter = "cyclekit.dev/not-after"
+	// AnnotationRequestedBy, on a request, says who has asked for it, in their own words.
+	AnnotationRequestedBy = "cyclekit.dev/requested-by"
 	// LabelNodeGroup holds the UID of the NodeGroup that generated a request.
 	LabelNodeGroup = "cyclekit.dev/nodegroup"
 	// Finalizer keeps a request or a journal until it has been cleaned up after.

@@ -87,7 +87,8 @@ const (
 // Automation says when requests are generated.
 type Automation struct {
 	// Outdated is Report or Cycle, for nodes that differ from their group's
-	// template, run an old revision of an OnDelete DaemonSet, or are too old.
+	// template, run an old revision of an OnDelete DaemonSet, have a maintenance
+	// notice, or are past maxNodeAge or maxKubeletSkew.
 	// +kubebuilder:default=Report
 	// +optional
 	Outdated Action `json:"outdated,omitempty"`
@@ -96,6 +97,18 @@ type Automation struct {
 	// +kubebuilder:validation:XValidation:rule="self.matches('[1-9]')",message="must be above zero; leave it out for none"
 	// +optional
 	MaxNodeAge Duration `json:"maxNodeAge,omitempty"`
+
+	// MaxKubeletSkew is how many minor versions behind the API server make a node
+	// outdated. It is not cycled while a replacement would be no newer. The default is no limit.
+	// +kubebuilder:validation:Minimum=1
+	// +kubebuilder:validation:Maximum=100
+	// +optional
+	MaxKubeletSkew int32 `json:"maxKubeletSkew,omitempty"`
+
+	// Soak is how long NodeGroups of a later priority wait after a rollout of this one has
+	// succeeded. The default is no time.
+	// +optional
+	Soak Duration `json:"soak,omitempty"`
 
 	// Windows are when outdated nodes may be started. The default is always. They
 	// do not apply to repairs.
@@ -114,8 +127,8 @@ type Automation struct {
 	// +optional
 	UnhealthyConditions []UnhealthyCondition `json:"unhealthyConditions,omitempty"`
 
-	// MaxUnhealthy withholds repair while more nodes than this are unhealthy: a
-	// count, or a percent rounded up.
+	// MaxUnhealthy holds repairs and generated rollouts while more nodes than this are
+	// unhealthy: a count, or a percent rounded up.
 	// +kubebuilder:default="20%"
 	// +kubebuilder:validation:XIntOrString
 	// +kubebuilder:validation:MaxLength=16
@@ -126,22 +139,22 @@ type Automation struct {
 
 // Window is a weekly stretch of local time.
 type Window struct {
-	// Days are those on which the window opens, such as Sat or Saturday. The
+	// Days are those on which the window opens, such as Sat, Saturday or Mon-Fri. The
 	// default is every day.
 	// +kubebuilder:validation:MaxItems=7
-	// +kubebuilder:validation:items:MaxLength=16
-	// +kubebuilder:validation:items:Pattern=`^(?i)(mon(day)?|tue(sday)?|wed(nesday)?|thu(rsday)?|fri(day)?|sat(urday)?|sun(day)?)$`
+	// +kubebuilder:validation:items:MaxLength=24
+	// +kubebuilder:validation:items:XValidation:rule="self.matches('^(?i)(mon(day)?|tue(sday)?|wed(nesday)?|thu(rsday)?|fri(day)?|sat(urday)?|sun(day)?)( ?- ?(mon(day)?|tue(sday)?|wed(nesday)?|thu(rsday)?|fri(day)?|sat(urday)?|sun(day)?))?$')",message="must be a day such as Sat or Saturday, or a range such as Mon-Fri"
 	// +optional
 	Days []string `json:"days,omitempty"`
 
 	// Start is when it opens, such as "22:00".
-	// +kubebuilder:validation:MaxLength=5
-	// +kubebuilder:validation:Pattern=`^([01]?[0-9]|2[0-3]):[0-5][0-9]$`
+	// +kubebuilder:validation:MaxLength=16
+	// +kubebuilder:validation:XValidation:rule="self.matches('^([01]?[0-9]|2[0-3]):[0-5][0-9]$')",message="must be a time of day from 00:00 to 23:59, such as 22:00"
 	Start string `json:"start"`
 
 	// End is when it closes. A time that is not after start is on the next day.
-	// +kubebuilder:validation:MaxLength=5
-	// +kubebuilder:validation:Pattern=`^(([01]?[0-9]|2[0-3]):[0-5][0-9]|24:00)$`
+	// +kubebuilder:validation:MaxLength=16
+	// +kubebuilder:validation:XValidation:rule="self.matches('^(([01]?[0-9]|2[0-3]):[0-5][0-9]|24:00)$')",message="must be a time of day from 00:00 to 24:00, such as 04:00"
 	End string `json:"end"`
 
 	// TimeZone is an IANA name such as Europe/Berlin. The default is UTC.
@@ -171,7 +184,8 @@ type UnhealthyCondition struct {
 
 // Types of a NodeGroup's conditions. Their reasons say why, or why not.
 const (
-	// ConditionValid is true if the spec can be used and its cloud groups were read.
+	// ConditionValid is true if the spec can be used, its cloud groups were read, and nothing
+	// would have its requests refused.
 	ConditionValid = "Valid"
 	// ConditionRollingOut is true while a rollout is working on the group.
 	ConditionRollingOut = "RollingOut"
@@ -219,6 +233,20 @@ type NodeGroupStatus struct {
 	// Message says what is being done, or why nothing is.
 	// +optional
 	Message Message `json:"message,omitempty"`
+
+	// ClosedGate is what withholds a request that is needed, a repair before a rollout.
+	// +optional
+	ClosedGate *ClosedGate `json:"closedGate,omitempty"`
+
+	// RolledOutAt is when a rollout last succeeded, from which automation.soak counts. One
+	// that was generated only for age or maintenance does not set it.
+	// +optional
+	RolledOutAt *metav1.Time `json:"rolledOutAt,omitempty"`
+
+	// History has the latest replaced nodes, oldest first. It outlives their requests.
+	// +kubebuilder:validation:MaxItems=50
+	// +optional
+	History []Replacement `json:"history,omitempty"`
 
 	// Conditions are Valid, RollingOut and Repairing.
 	// +listType=map

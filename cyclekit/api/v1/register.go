@@ -20,7 +20,8 @@ func AddToScheme(s *runtime.Scheme) error {
 	s.AddKnownTypes(GroupVersion,
 		&CycleNodeRequest{}, &CycleNodeRequestList{},
 		&CycleNodeStatus{}, &CycleNodeStatusList{},
-		&NodeGroup{}, &NodeGroupList{})
+		&NodeGroup{}, &NodeGroupList{},
+		&CycleFreeze{}, &CycleFreezeList{})
 	metav1.AddToGroupVersion(s, GroupVersion)
 	return nil
 }

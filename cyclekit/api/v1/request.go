@@ -21,7 +21,7 @@ type CycleNodeRequest struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`
 
-	// Spec says which nodes to replace, and how. Only paused, cancel,
+	// Spec says which nodes to replace, and how. Only paused, cancel, approvedStage,
 	// cycleSettings.concurrency and cycleSettings.maxSurge can be changed.
 	Spec CycleNodeRequestSpec `json:"spec"`
 
@@ -94,6 +94,14 @@ const (
 // +kubebuilder:validation:XValidation:rule="(has(self.cycleSettings.ignoreNamespaces) ? self.cycleSettings.ignoreNamespaces : []) == (has(oldSelf.cycleSettings.ignoreNamespaces) ? oldSelf.cycleSettings.ignoreNamespaces : [])",message="cycleSettings.ignoreNamespaces cannot be changed; cancel this request and make another"
 // +kubebuilder:validation:XValidation:rule="self.cycleSettings.singleReplica == oldSelf.cycleSettings.singleReplica",message="cycleSettings.singleReplica cannot be changed; cancel this request and make another"
 // +kubebuilder:validation:XValidation:rule="has(self.cycleSettings.canary) == has(oldSelf.cycleSettings.canary) && (!has(self.cycleSettings.canary) || self.cycleSettings.canary == oldSelf.cycleSettings.canary)",message="cycleSettings.canary cannot be changed; cancel this request and make another"
+// +kubebuilder:validation:XValidation:rule="(has(self.cycleSettings.surgePods) ? self.cycleSettings.surgePods : false) == (has(oldSelf.cycleSettings.surgePods) ? oldSelf.cycleSettings.surgePods : false)",message="cycleSettings.surgePods cannot be changed; cancel this request and make another"
+// +kubebuilder:validation:XValidation:rule="(has(self.cycleSettings.zoneOrder) ? self.cycleSettings.zoneOrder : \"Spread\") == (has(oldSelf.cycleSettings.zoneOrder) ? oldSelf.cycleSettings.zoneOrder : \"Spread\")",message="cycleSettings.zoneOrder cannot be changed; cancel this request and make another"
+// +kubebuilder:validation:XValidation:rule="(has(self.maxKubeletSkew) ? self.maxKubeletSkew : 0) == (has(oldSelf.maxKubeletSkew) ? oldSelf.maxKubeletSkew : 0)",message="maxKubeletSkew cannot be changed; cancel this request and make another"
+// +kubebuilder:validation:XValidation:rule="(has(self.cycleSettings.stages) ? self.cycleSettings.stages.map(s, [dyn(s.nodes), dyn(s.?soak.orValue(\"\")), dyn(s.?approval.orValue(false))]) : []) == (has(oldSelf.cycleSettings.stages) ? oldSelf.cycleSettings.stages.map(s, [dyn(s.nodes), dyn(s.?soak.orValue(\"\")), dyn(s.?approval.orValue(false))]) : [])",message="cycleSettings.stages cannot be changed; cancel this request and make another"
+// +kubebuilder:validation:XValidation:rule="(has(self.gates) ? self.gates.map(g, [g.name, g.onFailure, g.prometheus.url, g.prometheus.query, g.prometheus.?secretName.orValue(\"\")]) : []) == (has(oldSelf.gates) ? oldSelf.gates.map(g, [g.name, g.onFailure, g.prometheus.url, g.prometheus.query, g.prometheus.?secretName.orValue(\"\")]) : [])",message="gates cannot be changed; cancel this request and make another"
+// +kubebuilder:validation:XValidation:rule="(has(self.healthChecks) ? self.healthChecks.map(c, c.?secretName.orValue(\"\")) : []) == (has(oldSelf.healthChecks) ? oldSelf.healthChecks.map(c, c.?secretName.orValue(\"\")) : [])",message="healthChecks cannot be changed; cancel this request and make another"
+// +kubebuilder:validation:XValidation:rule="(has(self.preTerminationChecks) ? self.preTerminationChecks.map(c, [c.?secretName.orValue(\"\"), c.healthCheck.?secretName.orValue(\"\")]) : []) == (has(oldSelf.preTerminationChecks) ? oldSelf.preTerminationChecks.map(c, [c.?secretName.orValue(\"\"), c.healthCheck.?secretName.orValue(\"\")]) : [])",message="preTerminationChecks cannot be changed; cancel this request and make another"
+// +kubebuilder:validation:XValidation:rule="!has(self.maxKubeletSkew) || self.?onlyOutdated.orValue(false)",message="maxKubeletSkew needs onlyOutdated: true"
 type CycleNodeRequestSpec struct {
 	CycleSpec `json:",inline"`
 
@@ -115,8 +123,8 @@ type CycleNodeRequestSpec struct {
 	NodeNames []string `json:"nodeNames,omitzero"`
 
 	// OnlyOutdated narrows the request to nodes that differ from their group's
-	// template, run an old revision of an OnDelete DaemonSet, or are older than
-	// maxNodeAge. Finding none is a success; an outdated replacement is a failure.
+	// template, run an old revision of an OnDelete DaemonSet, have a maintenance notice,
+	// or are past maxNodeAge or maxKubeletSkew. Finding none is a success; an outdated replacement is a failure.
 	// +optional
 	OnlyOutdated bool `json:"onlyOutdated,omitempty"`
 
@@ -125,6 +133,13 @@ type CycleNodeRequestSpec struct {
 	// +kubebuilder:validation:XValidation:rule="self.matches('[1-9]')",message="must be above zero; leave it out for none"
 	// +optional
 	MaxNodeAge Duration `json:"maxNodeAge,omitempty"`
+
+	// MaxKubeletSkew is how many minor versions behind the API server make a node
+	// outdated, if the newest node of its group is ahead of it. The default is no limit.
+	// +kubebuilder:validation:Minimum=1
+	// +kubebuilder:validation:Maximum=100
+	// +optional
+	MaxKubeletSkew int32 `json:"maxKubeletSkew,omitempty"`
 
 	// Purpose is Rollout or Repair. A repair does not queue behind a rollout, does
 	// not wait for blockers to clear, skips the initial and pre-termination checks,
@@ -136,6 +151,13 @@ type CycleNodeRequestSpec struct {
 	// Paused starts no new node. Those in flight go on, and so do their deadlines.
 	// +optional
 	Paused bool `json:"paused,omitempty"`
+
+	// ApprovedStage approves the stages up to this one, counted from 1. It may be set
+	// ahead, and skips no soak.
+	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=10000
+	// +optional
+	ApprovedStage int32 `json:"approvedStage,omitempty"`
 
 	// Cancel rolls back the nodes in flight and ends the request.
 	// +optional

@@ -40,6 +40,9 @@ const (
 	ConditionSuccessful = "Successful"
 	// ConditionFailed is true in the phase Failed.
 	ConditionFailed = "Failed"
+	// ConditionSuperseded is true of a failed request once a later one has succeeded on the
+	// same groups. It then counts against no NodeGroup.
+	ConditionSuperseded = "Superseded"
 )
 
 // Reason says why a request stopped short.
@@ -67,6 +70,12 @@ const (
 	ReasonWorkloadsNotRecovered Reason = "WorkloadsNotRecovered"
 	// ReasonCanaryFailed means that a canary or its workloads went bad.
 	ReasonCanaryFailed Reason = "CanaryFailed"
+	// ReasonStageFailed means that new nodes or moved workloads were bad for too much of a soak.
+	ReasonStageFailed Reason = "StageFailed"
+	// ReasonGateFailed means that the query of a gate with onFailure: Fail returned a series.
+	ReasonGateFailed Reason = "GateFailed"
+	// ReasonHookFailed means that a hook of the program that embeds the controller kept failing.
+	ReasonHookFailed Reason = "HookFailed"
 	// ReasonNodesBlocked means that some nodes could not be drained.
 	ReasonNodesBlocked Reason = "NodesBlocked"
 	// ReasonNodesNotReplaced means that someone removed a chosen Node, or its label,
@@ -101,7 +110,7 @@ type CycleNodeRequestStatus struct {
 	// +optional
 	Message Message `json:"message,omitempty"`
 
-	// Conditions are Accepted, Finished, Successful and Failed.
+	// Conditions are Accepted, Finished, Successful, Failed and Superseded.
 	// +listType=map
 	// +listMapKey=type
 	// +kubebuilder:validation:MaxItems=16
@@ -113,6 +122,23 @@ type CycleNodeRequestStatus struct {
 	// +kubebuilder:validation:items:MaxLength=512
 	// +optional
 	Groups []string `json:"groups,omitempty"`
+
+	// RequestedBy is the NodeGroup that generated the request, or else its annotation
+	// cyclekit.dev/requested-by, or else the program that wrote its spec.
+	// +optional
+	RequestedBy Message `json:"requestedBy,omitempty"`
+
+	// ClosedGate is what keeps the next node from starting, if anything does.
+	// +optional
+	ClosedGate *ClosedGate `json:"closedGate,omitempty"`
+
+	// Stage is how far the request has come through its stages.
+	// +optional
+	Stage *StageStatus `json:"stage,omitempty"`
+
+	// Evidence is what the first replacement that failed looked like.
+	// +optional
+	Evidence *Evidence `json:"evidence,omitempty"`
 
 	// StartedAt is when the request locked its groups. It holds them until it ends.
 	// +optional
@@ -237,6 +263,22 @@ type Plan struct {
 	Nodes []PlannedNode `json:"nodes,omitempty"`
 	// Pods is how many pods would move, over all nodes.
 	Pods int32 `json:"pods"`
+	// Stages is how many nodes would be done at the end of each stage.
+	// +kubebuilder:validation:MaxItems=16
+	// +optional
+	Stages []int32 `json:"stages,omitempty"`
+	// Zones are the first zones in the order that they would go, under OneAtATime.
+	// +kubebuilder:validation:MaxItems=32
+	// +kubebuilder:validation:items:MaxLength=63
+	// +optional
+	Zones []string `json:"zones,omitempty"`
+	// Estimate is how long it would take, with its soaks but with no wait for an approval,
+	// a gate or a blocked node.
+	// +optional
+	Estimate Duration `json:"estimate,omitempty"`
+	// EstimateBasis says how long one node is taken to need, and why.
+	// +optional
+	EstimateBasis Message `json:"estimateBasis,omitempty"`
 	// Findings are what would block or hurt, blockers first. Pods with one cause
 	// share a finding.
 	// +kubebuilder:validation:MaxItems=40
@@ -271,6 +313,9 @@ type Finding struct {
 	// Blocks is set if it would keep nodes from being replaced.
 	// +optional
 	Blocks bool `json:"blocks,omitempty"`
+	// Forecast is set if that is only what a budget suggests. Each such node gets a try.
+	// +optional
+	Forecast bool `json:"forecast,omitempty"`
 	// Node is the first node that it concerns, if any.
 	// +kubebuilder:validation:MaxLength=253
 	// +optional

@@ -24,6 +24,7 @@ import (
 const (
 	kindRequest   = "CycleNodeRequest"
 	kindNodeGroup = "NodeGroup"
+	kindFreeze    = "CycleFreeze"
 )
 
 // The tests share one real API server, which starts when the first needs it.

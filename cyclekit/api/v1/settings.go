@@ -35,6 +35,13 @@ type CycleSpec struct {
 	// +optional
 	PreTerminationChecks []PreTerminationCheck `json:"preTerminationChecks,omitempty"`
 
+	// Gates keep nodes from starting while their queries return series.
+	// +listType=map
+	// +listMapKey=name
+	// +kubebuilder:validation:MaxItems=8
+	// +optional
+	Gates []Gate `json:"gates,omitempty"`
+
 	// SkipInitialHealthChecks leaves out the run of healthChecks on the chosen
 	// nodes that otherwise comes first.
 	// +optional
@@ -161,7 +168,7 @@ type CycleSettings struct {
 	LoadBalancerGrace Duration `json:"loadBalancerGrace,omitempty"`
 
 	// MaxBlockedNodes halts the request once this many nodes have blocked mid-drain
-	// and been restored.
+	// and been restored. It bounds the tries of nodes that a budget seems to block.
 	// +kubebuilder:default=3
 	// +kubebuilder:validation:Minimum=1
 	// +kubebuilder:validation:Maximum=25
@@ -174,8 +181,8 @@ type CycleSettings struct {
 	AllowUnmanagedPods bool `json:"allowUnmanagedPods,omitempty"`
 
 	// AllowLocalVolumes gives up the data of persistent volumes that live on a node.
-	// Otherwise a pod that claims one blocks its node. Such a pod may never be scheduled
-	// again, so its workload is not waited for.
+	// Otherwise each blocks its node. A pod that claims one may never be scheduled again,
+	// so its workload is not waited for.
 	// +optional
 	AllowLocalVolumes bool `json:"allowLocalVolumes,omitempty"`
 
@@ -216,9 +223,25 @@ type CycleSettings struct {
 	// +optional
 	SingleReplica SingleReplica `json:"singleReplica,omitempty"`
 
+	// SurgePods moves a Deployment's pod whose budget leaves no room by having an extra
+	// pod Ready first. The Deployment itself is not changed.
+	// +optional
+	SurgePods bool `json:"surgePods,omitempty"`
+
 	// Canary cycles a few nodes first and watches them before the rest start.
 	// +optional
 	Canary *Canary `json:"canary,omitempty"`
+
+	// Stages come after the canaries. Once a stage's nodes are done, no other starts
+	// until it has soaked and been approved. After the last, the rest follow.
+	// +kubebuilder:validation:MaxItems=16
+	// +optional
+	Stages []Stage `json:"stages,omitempty"`
+
+	// ZoneOrder is Spread, the default, or OneAtATime, which finishes a zone before it
+	// starts a node in the next.
+	// +optional
+	ZoneOrder ZoneOrder `json:"zoneOrder,omitempty"`
 }
 
 // LabelValues are values of one label.

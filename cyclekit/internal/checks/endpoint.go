@@ -13,16 +13,19 @@ import (
 	corev1 "k8s.io/api/core/v1"
 )
 
-// nodeHost stands in for the node's address while the URL is parsed, so that the
+// These stand in for the node's address and name while the URL is parsed, so that the
 // host is judged by the same parser that will dial it.
-const nodeHost = "node-ip.invalid"
+const ipHost, nameHost = "node-ip.invalid", "node-name.invalid"
 
-var placeholder = regexp.MustCompile(`(\[\{\{-?\s*\.NodeIP\s*-?\}\}\])|\{\{-?\s*\.NodeIP\s*-?\}\}`)
+var (
+	ipPlaceholder   = regexp.MustCompile(`(\[\{\{-?\s*\.NodeIP\s*-?\}\}\])|\{\{-?\s*\.NodeIP\s*-?\}\}`)
+	namePlaceholder = regexp.MustCompile(`\{\{-?\s*\.NodeName\s*-?\}\}`)
+)
 
 func (p *Prober) parse(endpoint string) (*url.URL, error) {
-	raw := placeholder.ReplaceAllLiteralString(strings.TrimSpace(endpoint), nodeHost)
+	raw := namePlaceholder.ReplaceAllLiteralString(ipPlaceholder.ReplaceAllLiteralString(strings.TrimSpace(endpoint), ipHost), nameHost)
 	if strings.Contains(raw, "{{") {
-		return nil, errors.New("the only placeholder is {{ .NodeIP }}")
+		return nil, errors.New("the only placeholders are {{ .NodeIP }} and {{ .NodeName }}")
 	}
 	u, err := url.Parse(raw)
 	if err != nil {
@@ -33,27 +36,38 @@ func (p *Prober) parse(endpoint string) (*url.URL, error) {
 	}
 	host := strings.TrimSuffix(strings.ToLower(u.Hostname()), ".")
 	service := strings.HasSuffix(host, ".svc") || strings.HasSuffix(host, ".svc.cluster.local")
-	if u.Hostname() != nodeHost && !service && !slices.ContainsFunc(p.AllowedHosts, func(h string) bool { return strings.EqualFold(h, host) }) {
-		return nil, fmt.Errorf("host %q is not {{ .NodeIP }}, a Service's name ending in .svc or .svc.cluster.local, or a host that the controller allows", host)
+	node := u.Hostname() == ipHost || u.Hostname() == nameHost
+	if !node && !service && !slices.ContainsFunc(p.AllowedHosts, func(h string) bool { return strings.EqualFold(h, host) }) {
+		return nil, fmt.Errorf("host %q is not {{ .NodeIP }}, {{ .NodeName }}, a Service's name ending in .svc or .svc.cluster.local, "+
+			"or a host that the controller allows with --allowed-check-hosts", host)
 	}
 	return u, nil
 }
 
 func (p *Prober) resolve(endpoint string, node *corev1.Node) (*url.URL, error) {
 	u, err := p.parse(endpoint)
-	if err != nil || !placeholder.MatchString(endpoint) {
-		return u, err
-	}
-	ip, err := nodeIP(node)
 	if err != nil {
 		return nil, err
 	}
-	if u.Hostname() == nodeHost {
-		u.Host = strings.TrimSuffix(net.JoinHostPort(ip, u.Port()), ":")
+	fill := func(standIn, value string) {
+		if u.Hostname() == standIn {
+			u.Host = strings.TrimSuffix(net.JoinHostPort(value, u.Port()), ":")
+		}
+		u.Path = strings.ReplaceAll(u.Path, standIn, value)
+		u.RawPath = strings.ReplaceAll(u.RawPath, standIn, value)
+		u.RawQuery = strings.ReplaceAll(u.RawQuery, standIn, url.QueryEscape(value))
 	}
-	u.Path = strings.ReplaceAll(u.Path, nodeHost, ip)
-	u.RawPath = strings.ReplaceAll(u.RawPath, nodeHost, ip)
-	u.RawQuery = strings.ReplaceAll(u.RawQuery, nodeHost, url.QueryEscape(ip))
+	if namePlaceholder.MatchString(endpoint) {
+		fill(nameHost, node.Name)
+		u.Host = strings.ReplaceAll(u.Host, nameHost, node.Name) // as the first part of a Service's name
+	}
+	if ipPlaceholder.MatchString(endpoint) {
+		ip, err := nodeIP(node)
+		if err != nil {
+			return nil, err
+		}
+		fill(ipHost, ip)
+	}
 	return u, nil
 }
 

@@ -1,7 +1,8 @@
-// Package checks runs a request's HTTP health and pre-termination checks.
+// Package checks runs a request's HTTP health and pre-termination checks, and asks its gates' queries.
 package checks
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 	"net/http"
 	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -26,29 +28,36 @@ const (
 type Prober struct {
 	// AllowedHosts may be called, beside nodes and Services.
 	AllowedHosts []string
-	// Secrets reads TLS material from Namespace.
+	// Secrets reads tokens and TLS material from Namespace.
 	Secrets   client.Reader
 	Namespace string
 }
 
 // Validate finds what would make a check fail on every node.
-func (p *Prober) Validate(ctx context.Context, health []v1.HealthCheck, preTermination []v1.PreTerminationCheck) error {
+func (p *Prober) Validate(ctx context.Context, health []v1.HealthCheck, preTermination []v1.PreTerminationCheck, gates []v1.Gate) error {
 	var errs []error
-	validate := func(field, endpoint, pattern string, spec *v1.TLS) {
+	validate := func(field, endpoint, pattern, secret string, spec *v1.TLS) {
 		_, endpointErr := p.parse(endpoint)
 		_, patternErr := regexp.Compile(pattern)
-		_, tlsErr := p.tlsConfig(ctx, spec)
+		_, tlsErr := p.transport(ctx, secret, spec)
 		if err := errors.Join(endpointErr, patternErr, tlsErr); err != nil {
 			errs = append(errs, fmt.Errorf("%s: %w", field, err))
 		}
 	}
 	for i, c := range health {
-		validate(fmt.Sprintf("healthChecks[%d]", i), c.Endpoint, c.RegexMatch, c.TLS)
+		validate(fmt.Sprintf("healthChecks[%d]", i), c.Endpoint, c.RegexMatch, c.SecretName, c.TLS)
 	}
 	for i, c := range preTermination {
 		field := fmt.Sprintf("preTerminationChecks[%d]", i)
-		validate(field, c.TriggerEndpoint, "", c.TLS)
-		validate(field+".healthCheck", c.HealthCheck.Endpoint, c.HealthCheck.RegexMatch, c.HealthCheck.TLS)
+		validate(field, c.TriggerEndpoint, "", c.SecretName, c.TLS)
+		validate(field+".healthCheck", c.HealthCheck.Endpoint, c.HealthCheck.RegexMatch, c.HealthCheck.SecretName, c.HealthCheck.TLS)
+	}
+	for _, g := range gates {
+		field := fmt.Sprintf("gates[%s].prometheus", g.Name)
+		if strings.Contains(g.Prometheus.URL, "{{") {
+			errs = append(errs, fmt.Errorf("%s: a gate is asked once for all nodes, so its url can have no placeholder", field))
+		}
+		validate(field, g.Prometheus.URL, "", g.Prometheus.SecretName, nil)
 	}
 	return errors.Join(errs...)
 }
@@ -60,7 +69,7 @@ func (p *Prober) Health(ctx context.Context, c *v1.HealthCheck, node *corev1.Nod
 
 // Trigger posts to a pre-termination check's trigger once.
 func (p *Prober) Trigger(ctx context.Context, c *v1.PreTerminationCheck, node *corev1.Node) error {
-	return p.call(ctx, http.MethodPost, &v1.HealthCheck{Endpoint: c.TriggerEndpoint, ValidStatusCodes: c.ValidStatusCodes, TLS: c.TLS}, node)
+	return p.call(ctx, http.MethodPost, &v1.HealthCheck{Endpoint: c.TriggerEndpoint, ValidStatusCodes: c.ValidStatusCodes, SecretName: c.SecretName, TLS: c.TLS}, node)
 }
 
 func (p *Prober) call(ctx context.Context, method string, c *v1.HealthCheck, node *corev1.Node) error {
@@ -74,7 +83,7 @@ func (p *Prober) call(ctx context.Context, method string, c *v1.HealthCheck, nod
 	if err != nil {
 		return err
 	}
-	config, err := p.tlsConfig(ctx, c.TLS)
+	transport, err := p.transport(ctx, c.SecretName, c.TLS)
 	if err != nil {
 		return err
 	}
@@ -82,8 +91,7 @@ func (p *Prober) call(ctx context.Context, method string, c *v1.HealthCheck, nod
 	if err != nil {
 		return err
 	}
-	// No proxy and no redirect: either would lead away from the allowed hosts.
-	resp, err := (&http.Transport{TLSClientConfig: config, DisableKeepAlives: true}).RoundTrip(withBasicAuth(req))
+	resp, err := transport.RoundTrip(withBasicAuth(req)) // no redirect is followed
 	what := method + " " + u.Scheme + "://" + u.Host + u.Path
 	if err != nil {
 		return fmt.Errorf("%s: %w", what, err)
@@ -104,7 +112,7 @@ func (p *Prober) call(ctx context.Context, method string, c *v1.HealthCheck, nod
 	if err != nil {
 		return fmt.Errorf("%s: %w", what, err)
 	}
-	if !pattern.Match(body) {
+	if !pattern.Match(body) && !pattern.Match(bytes.TrimRight(body, "\r\n")) {
 		return fmt.Errorf("%s answered with a body that does not match %q", what, c.RegexMatch)
 	}
 	return nil

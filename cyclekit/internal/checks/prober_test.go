@@ -19,7 +19,7 @@ import (
 )
 
 func nodeAt(ip string) *corev1.Node {
-	return &corev1.Node{Status: corev1.NodeStatus{Addresses: []corev1.NodeAddress{
+	return &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: "node-1"}, Status: corev1.NodeStatus{Addresses: []corev1.NodeAddress{
 		{Type: corev1.NodeHostName, Address: "name"}, {Type: corev1.NodeInternalIP, Address: ip},
 	}}}
 }
@@ -47,7 +47,10 @@ func TestEndpoints(t *testing.T) {
 		{endpoint: "http://other.invalid/", refusal: "other.invalid"},
 		{endpoint: "http://{{ .NodeIP }}@other.invalid/", refusal: "other.invalid"},
 		{endpoint: "http://{{ .NodeIP }}.other.invalid/", refusal: "other.invalid"},
-		{endpoint: "http://{{ .NodeName }}/", refusal: "only placeholder"},
+		{endpoint: "http://{{ .NodeName }}:80/{{.NodeName}}?n={{ .NodeName }}", want: "http://node-1:80/node-1?n=node-1"},
+		{endpoint: "http://{{ .NodeName }}.agent.ns.svc/", want: "http://node-1.agent.ns.svc/"},
+		{endpoint: "http://{{ .NodeName }}.other.invalid/", refusal: "other.invalid"},
+		{endpoint: "http://{{ .Zone }}/", refusal: "only placeholders"},
 		{endpoint: "ftp://{{ .NodeIP }}/", refusal: "not an http"},
 		{endpoint: "http://me:s3cret@{{ .NodeIP }}:port/", refusal: "not a URL"},
 	} {
@@ -65,6 +68,7 @@ func TestAnswers(t *testing.T) {
 	mux.HandleFunc("/huge", func(w http.ResponseWriter, _ *http.Request) {
 		_, _ = w.Write([]byte(strings.Repeat(" ", maxBody) + "ready"))
 	})
+	mux.HandleFunc("/count", func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write([]byte("0\n")) })
 	mux.Handle("/moved", http.RedirectHandler("/ok", http.StatusFound))
 	server := httptest.NewServer(mux)
 	defer server.Close()
@@ -75,6 +79,7 @@ func TestAnswers(t *testing.T) {
 	}{
 		"Matches":     {v1.HealthCheck{Endpoint: base + "/ok", RegexMatch: "ready$"}, ""},
 		"Differs":     {v1.HealthCheck{Endpoint: base + "/ok?token=s3cret", RegexMatch: "^ready"}, "does not match"},
+		"LastNewline": {v1.HealthCheck{Endpoint: base + "/count", RegexMatch: "^0$"}, ""},
 		"BodyIsBound": {v1.HealthCheck{Endpoint: base + "/huge", RegexMatch: "ready"}, "does not match"},
 		"NoRedirect":  {v1.HealthCheck{Endpoint: base + "/moved"}, "answered 302"},
 		"OtherCodes":  {v1.HealthCheck{Endpoint: base + "/none", ValidStatusCodes: v1.StatusCodes{404}}, ""},

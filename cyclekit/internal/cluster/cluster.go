@@ -4,6 +4,7 @@ package cluster
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"net/http"
 	"slices"
@@ -15,6 +16,8 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/apimachinery/pkg/version"
+	"k8s.io/client-go/discovery"
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
 	toolscache "k8s.io/client-go/tools/cache"
@@ -47,6 +50,9 @@ type Cluster struct {
 	life       context.Context // bounds watches, which outlive the reconcile that starts them
 	background sync.WaitGroup
 	handlers   []toolscache.ResourceEventHandlerRegistration
+	// raw is for paths that the mapper need not know.
+	raw     rest.Interface
+	volumes localVolumes
 }
 
 // New prepares the clients and the cache, which last as long as ctx.
@@ -66,11 +72,16 @@ func New(ctx context.Context, conn Connection, namespace string) (*Cluster, erro
 	if err != nil {
 		return nil, err
 	}
-	c := &Cluster{Namespace: namespace, Fence: newFence(plain, namespace), life: ctx}
+	c := &Cluster{Namespace: namespace, Fence: newFence(plain, namespace), life: ctx, volumes: localVolumes{turn: make(chan struct{}, 1)}}
 	c.Live, err = client.NewWithWatch(cfg, client.Options{Scheme: scheme, Mapper: conn.Mapper, HTTPClient: c.Fence.guard(conn.HTTP)})
 	if err != nil {
 		return nil, err
 	}
+	versions, err := discovery.NewDiscoveryClientForConfigAndClient(cfg, conn.HTTP)
+	if err != nil {
+		return nil, err
+	}
+	c.raw = versions.RESTClient()
 	c.Cache, err = cache.New(cfg, cache.Options{
 		Scheme: scheme, Mapper: conn.Mapper, HTTPClient: conn.HTTP,
 		DefaultTransform:            trim,
@@ -95,6 +106,19 @@ func (c *Cluster) Go(fn func(context.Context)) (stop func()) {
 
 // Wait returns once everything that Go started has ended.
 func (c *Cluster) Wait() { c.background.Wait() }
+
+// Version returns the API server's.
+func (c *Cluster) Version(ctx context.Context) (string, error) {
+	var info version.Info
+	body, err := c.raw.Get().AbsPath("/version").DoRaw(ctx)
+	if err == nil {
+		err = json.Unmarshal(body, &info)
+	}
+	if err != nil {
+		return "", fmt.Errorf("reading the API server's version: %w", err)
+	}
+	return info.GitVersion, nil
+}
 
 // Drainer returns one that reads budgets and attachments from the cache. That is
 // safe: the API server judges each eviction, and a stale attachment only delays.

@@ -8,7 +8,7 @@ import (
 	"k8s.io/component-helpers/resource"
 
 	v1 "github.com/cyclekit/kit/cyclekit/api/v1"
-	"github.com/cyclekit/kit/cyclekit/internal/core/fact"
+	"github.com/cyclekit/kit/cyclekit/internal/hostname"
 	"github.com/cyclekit/kit/cyclekit/internal/marks"
 )
 
@@ -36,8 +36,8 @@ func trim(obj any) (any, error) {
 }
 
 func trimPod(pod *corev1.Pod) {
-	requests := fact.Devices(resource.PodRequests(pod, resource.PodResourcesOptions{}))
-	if pod.Spec.Containers, pod.Spec.InitContainers = nil, nil; len(requests) > 0 {
+	requests := resource.PodRequests(pod, resource.PodResourcesOptions{})
+	if pod.Spec.Containers, pod.Spec.InitContainers, pod.Spec.Overhead, pod.Spec.Resources = nil, nil, nil, nil; len(requests) > 0 {
 		pod.Spec.Containers = []corev1.Container{{Resources: corev1.ResourceRequirements{Requests: requests}}}
 	}
 	if pod.Status.Phase != corev1.PodPending { // the drain asks whether such a one has ever started
@@ -48,7 +48,7 @@ func trimPod(pod *corev1.Pod) {
 func trimNode(node *corev1.Node) {
 	all := node.Annotations
 	node.Annotations, node.ManagedFields = nil, nil
-	for _, key := range [...]string{v1.AnnotationAdded, v1.AnnotationRebornAt, string(marks.Shield)} {
+	for _, key := range [...]string{v1.AnnotationAdded, v1.AnnotationRebornAt, hostname.Annotation, string(marks.Shield)} {
 		if value, found := all[key]; found {
 			metav1.SetMetaDataAnnotation(&node.ObjectMeta, key, value)
 		}
@@ -59,8 +59,8 @@ func trimNode(node *corev1.Node) {
 	}
 	node.Status = corev1.NodeStatus{
 		Conditions:  conditions,
-		Allocatable: fact.Devices(node.Status.Allocatable),
+		Allocatable: node.Status.Allocatable,
 		Addresses:   node.Status.Addresses,
-		NodeInfo:    corev1.NodeSystemInfo{BootID: node.Status.NodeInfo.BootID},
+		NodeInfo:    corev1.NodeSystemInfo{BootID: node.Status.NodeInfo.BootID, KubeletVersion: node.Status.NodeInfo.KubeletVersion},
 	}
 }

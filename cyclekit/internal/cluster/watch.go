@@ -3,6 +3,7 @@ package cluster
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -121,5 +122,12 @@ func (w *PodWatch) Pods() []corev1.Pod {
 
 // LivePods lists a node's pods from the API server.
 func (c *Cluster) LivePods(ctx context.Context, node string) ([]corev1.Pod, error) {
-	return c.Drainer().Pods(ctx, node)
+	if node == "" {
+		return nil, errors.New("listing the pods on a node: its name is empty") // that would select every unscheduled pod
+	}
+	var pods corev1.PodList
+	if err := c.Live.List(ctx, &pods, client.MatchingFields{"spec.nodeName": node}); err != nil {
+		return nil, fmt.Errorf("listing the pods on node %q: %w", node, err)
+	}
+	return pods.Items, nil
 }

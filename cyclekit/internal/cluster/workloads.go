@@ -3,13 +3,14 @@ package cluster
 import (
 	"context"
 	"fmt"
-	"slices"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -17,23 +18,32 @@ import (
 	"github.com/cyclekit/kit/cyclekit/internal/core/fact"
 )
 
+// emptyWorkload returns nil for a kind that is not built in, and no list for one whose pods are watched instead.
 func emptyWorkload(kind string) (client.Object, client.ObjectList) {
 	switch kind {
 	case "Deployment":
 		return &appsv1.Deployment{}, &appsv1.DeploymentList{}
+	case "ReplicaSet":
+		return &appsv1.ReplicaSet{}, &appsv1.ReplicaSetList{}
 	case "StatefulSet":
 		return &appsv1.StatefulSet{}, &appsv1.StatefulSetList{}
 	case "ReplicationController":
 		return &corev1.ReplicationController{}, &corev1.ReplicationControllerList{}
-	default:
-		return &appsv1.ReplicaSet{}, &appsv1.ReplicaSetList{}
+	case "Job":
+		return &batchv1.Job{}, nil
 	}
+	return nil, nil
 }
 
 // ReadWorkload answers e.
-func (c *Cluster) ReadWorkload(ctx context.Context, e *fact.ReadWorkload) error {
+func (c *Cluster) ReadWorkload(ctx context.Context, e *fact.ReadWorkload) (err error) {
 	object, _ := emptyWorkload(e.Workload.Kind)
-	err := c.Live.Get(ctx, client.ObjectKey{Namespace: e.Workload.Namespace, Name: e.Workload.Name}, object)
+	if object == nil {
+		e.Version, err = c.countPods(ctx, e, nil)
+		e.Replicas, e.Uncounted = e.Pods, true
+		return err
+	}
+	err = c.Live.Get(ctx, client.ObjectKey{Namespace: e.Workload.Namespace, Name: e.Workload.Name}, object)
 	if e.Version = object.GetResourceVersion(); apierrors.IsNotFound(err) || err == nil && object.GetDeletionTimestamp() != nil {
 		return nil
 	}
@@ -45,8 +55,13 @@ func (c *Cluster) ReadWorkload(ctx context.Context, e *fact.ReadWorkload) error 
 		e.Replicas, e.Pods, e.Ready = ptr.Deref(o.Spec.Replicas, 1), o.Status.Replicas, o.Status.ReadyReplicas
 		e.RestartedAt, _ = time.Parse(time.RFC3339, o.Spec.Template.Annotations["kubectl.kubernetes.io/restartedAt"]) // zero if there is none
 	case *appsv1.StatefulSet:
-		e.Replicas, e.Pods = ptr.Deref(o.Spec.Replicas, 1), o.Status.Replicas
-		e.Ready, err = c.readyPods(ctx, o)
+		// Its status counts an evicted pod as Ready until some time after it has gone, which is just when a drain ends.
+		e.Replicas = ptr.Deref(o.Spec.Replicas, 1)
+		_, err = c.countPods(ctx, e, o.Spec.Selector)
+	case *batchv1.Job:
+		// A pod that has succeeded is as good as a Ready one, or a Job of short pods would never look whole.
+		e.Version, err = c.countPods(ctx, e, o.Spec.Selector)
+		e.Replicas, e.Ready = wantedOf(o), e.Ready+o.Status.Succeeded
 	case *corev1.ReplicationController:
 		e.Replicas, e.Pods, e.Ready = ptr.Deref(o.Spec.Replicas, 1), o.Status.Replicas, o.Status.ReadyReplicas
 	case *appsv1.ReplicaSet:
@@ -58,22 +73,49 @@ func (c *Cluster) ReadWorkload(ctx context.Context, e *fact.ReadWorkload) error 
 	return err
 }
 
-// readyPods counts a StatefulSet's Ready pods. Its status will not do: that counts an
-// evicted pod as Ready until some time after it has gone, which is just when a drain ends.
-func (c *Cluster) readyPods(ctx context.Context, set *appsv1.StatefulSet) (ready int32, err error) {
-	selector, err := metav1.LabelSelectorAsSelector(set.Spec.Selector)
-	if err != nil {
-		return 0, fmt.Errorf("reading the selector of StatefulSet %s/%s: %w", set.Namespace, set.Name, err)
+// wantedOf returns how many pods of a Job should have succeeded or be running.
+func wantedOf(job *batchv1.Job) int32 {
+	for _, c := range job.Status.Conditions {
+		if c.Status == corev1.ConditionTrue && c.Type != batchv1.JobSuspended {
+			return 0 // it has finished, one way or the other, or is about to
+		}
+	}
+	// Without completions, no pod is made once one has succeeded.
+	if ptr.Deref(job.Spec.Suspend, false) || job.Spec.Completions == nil && job.Status.Succeeded > 0 {
+		return 0
+	}
+	running := job.Status.Succeeded + ptr.Deref(job.Spec.Parallelism, 1)
+	return min(running, ptr.Deref(job.Spec.Completions, running))
+}
+
+// countPods fills in e's counts from the pods themselves, and returns the version of their list.
+func (c *Cluster) countPods(ctx context.Context, e *fact.ReadWorkload, selector *metav1.LabelSelector) (string, error) {
+	return c.eachPod(ctx, e.Workload.Namespace, selector, func(pod *corev1.Pod) {
+		if owner, _ := fact.OwnerOf(pod); owner != e.Workload || pod.DeletionTimestamp != nil || pod.Status.Phase == corev1.PodSucceeded {
+			return
+		}
+		if e.Pods++; drain.Ready(pod) {
+			e.Ready++
+		}
+	})
+}
+
+// eachPod visits those of a namespace that a selector, if it is not nil, matches.
+func (c *Cluster) eachPod(ctx context.Context, namespace string, selector *metav1.LabelSelector, visit func(*corev1.Pod)) (version string, err error) {
+	matcher := labels.Everything()
+	if selector != nil {
+		if matcher, err = metav1.LabelSelectorAsSelector(selector); err != nil {
+			return "", fmt.Errorf("reading a selector in namespace %s: %w", namespace, err)
+		}
 	}
 	err = Each(ctx, c.Live, func(page *corev1.PodList) error {
+		version = page.ResourceVersion
 		for i := range page.Items {
-			if pod := &page.Items[i]; metav1.IsControlledBy(pod, set) && drain.Ready(pod) {
-				ready++
-			}
+			visit(&page.Items[i])
 		}
 		return nil
-	}, client.InNamespace(set.Namespace), client.MatchingLabelsSelector{Selector: selector})
-	return ready, err
+	}, client.InNamespace(namespace), client.MatchingLabelsSelector{Selector: matcher})
+	return version, err
 }
 
 // WatchWorkload calls changed once a workload has moved on from a version. It is best
@@ -83,28 +125,25 @@ func (c *Cluster) WatchWorkload(from fact.Watch, changed func()) (stop func()) {
 		// With no version given, the watch starts with the object as it is now. An old
 		// version could be refused as expired.
 		_, list := emptyWorkload(from.Workload.Kind)
-		w, err := c.Live.Watch(ctx, list, client.InNamespace(from.Workload.Namespace), client.MatchingFields{"metadata.name": from.Workload.Name})
+		var scope client.ListOption = client.MatchingFields{"metadata.name": from.Workload.Name}
+		if list == nil {
+			list, scope = &corev1.PodList{}, &client.ListOptions{Raw: &metav1.ListOptions{ResourceVersion: from.Version}}
+		}
+		w, err := c.Live.Watch(ctx, list, client.InNamespace(from.Workload.Namespace), scope)
 		if err != nil {
 			return
 		}
 		defer w.Stop()
 		for e := range w.ResultChan() {
-			if now, ok := e.Object.(client.Object); ok && now.GetResourceVersion() != from.Version {
+			now, ok := e.Object.(client.Object)
+			if pod, isPod := now.(*corev1.Pod); isPod {
+				owner, _ := fact.OwnerOf(pod)
+				ok = owner == from.Workload
+			}
+			if ok && now.GetResourceVersion() != from.Version {
 				changed()
 				return
 			}
 		}
 	})
-}
-
-// ZonalPod describes one of pods that cannot leave its zone, or returns "".
-func (c *Cluster) ZonalPod(ctx context.Context, pods []corev1.Pod) (string, error) {
-	withClaims := slices.DeleteFunc(slices.Clone(pods), func(pod corev1.Pod) bool {
-		return !slices.ContainsFunc(pod.Spec.Volumes, func(v corev1.Volume) bool { return v.PersistentVolumeClaim != nil })
-	})
-	risks, err := c.Drainer().Risks(ctx, withClaims)
-	if i := slices.IndexFunc(risks, func(r drain.Finding) bool { return r.Reason == drain.ZonalVolume }); i >= 0 {
-		return risks[i].Message, nil
-	}
-	return "", err
 }

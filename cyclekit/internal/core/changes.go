@@ -80,6 +80,17 @@ func (s *State) VolumeDetached(name string) {
 // DaemonSetsChanged notes that a DaemonSet may have begun or ceased to have old pods.
 func (s *State) DaemonSetsChanged() { s.fleet.DaemonSetsChanged() }
 
+// FreezesChanged notes that a CycleFreeze has come, gone or been edited.
+func (s *State) FreezesChanged() {
+	s.facts.Freezes.Stale = true
+	s.fleet.FreezesChanged()
+	for r := range s.requests.All {
+		if r.Behind == "" {
+			s.wake(Request, r.Name, 0)
+		}
+	}
+}
+
 // learn moves the caches ahead by what an effect has shown.
 func (s *State) learn(effect fact.Effect) {
 	failed := effect.Result().Err != nil
@@ -108,6 +119,14 @@ func (s *State) learn(effect fact.Effect) {
 	case *fact.PatchRequest:
 		if !failed && e.After.Namespace == s.facts.Namespace {
 			s.putRequest(e.After, false)
+		}
+	case *fact.ListFreezes:
+		if !failed && e.Began.After(s.facts.Freezes.Began) {
+			s.facts.Freezes = fact.Freezes{ListFreezes: *e}
+		}
+	case *fact.ReadVersion:
+		if !failed {
+			s.facts.Server = fact.Server{Minor: fact.Minor(e.Version), At: e.At}
 		}
 	case *fact.PatchNodeGroup:
 		if !failed {

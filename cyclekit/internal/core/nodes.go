@@ -63,6 +63,11 @@ func (s *State) decideNode(name string) fact.Decision {
 	if d.Booting > 0 || d.Booted {
 		s.facts.Groups.Track(group).Booting(d.Booting, d.Booted)
 	}
+	for _, report := range d.Reports {
+		if replaced, ok := report.(fact.Replaced); ok {
+			s.fleet.Replaced(replaced)
+		}
+	}
 	now := standingOf(n)
 	switch {
 	case d.Gone:

@@ -26,7 +26,7 @@ func allowed() map[string][]string {
 	all := map[string][]string{
 		"context":                           {"Background"},
 		"time":                              {"Parse"},
-		"maps":                              {"Equal", "EqualFunc", "Keys"},
+		"maps":                              {"Clone", "Copy", "Equal", "EqualFunc", "Keys"},
 		"fmt":                               {"Append", "Appendf", "Errorf", "Sprint", "Sprintf"},
 		"net/url":                           {},
 		"k8s.io/apimachinery/pkg/api/meta":  {"FindStatusCondition", "SetStatusCondition"},
@@ -47,7 +47,7 @@ func allowed() map[string][]string {
 		"k8s.io/apimachinery/pkg/types", "k8s.io/apimachinery/pkg/util/intstr", "k8s.io/apimachinery/pkg/util/resourceversion",
 		"k8s.io/component-helpers/scheduling/corev1", "k8s.io/component-helpers/scheduling/corev1/nodeaffinity", "k8s.io/utils/ptr",
 		"sigs.k8s.io/controller-runtime/pkg/event", kit + "cyclekit/api/v1", kit + "cyclekit/notify", kit + "predicates", kit + "providers",
-		kit + "cyclekit/internal/marks", kit + "cyclekit/internal/settings", kit + "cyclekit/internal/text",
+		kit + "cyclekit/internal/hostname", kit + "cyclekit/internal/marks", kit + "cyclekit/internal/settings", kit + "cyclekit/internal/text",
 	} {
 		all[whole] = nil
 	}

@@ -20,7 +20,7 @@ func (s *State) decideRequest(name string) (all fact.Decision) {
 	}
 	for {
 		var d request.Decision
-		lock, f := r.Lock(), request.Facts{Facts: &s.facts, Locks: s.locks}
+		lock, f := r.Lock(), request.Facts{Facts: &s.facts, Locks: s.locks, Fleet: s.fleet}
 		switch {
 		case name == sweepKey || name == "": // only a damaged journal names no request
 			d = request.Sweep(r, f)

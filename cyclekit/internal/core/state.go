@@ -54,6 +54,7 @@ type Config struct {
 	// CanonicalProviderID is the provider's.
 	CanonicalProviderID func(string) (string, error)
 	Fleet               nodegroup.Config
+	Embedder            fact.Embedder
 }
 
 // State is all that the controller knows. It is not safe for concurrent use.
@@ -79,7 +80,7 @@ type State struct {
 func New(config Config) *State {
 	s := &State{
 		facts: fact.Facts{
-			Namespace: config.Namespace, Nodes: fact.NewNodes(config.CanonicalProviderID), Groups: &fact.Groups{},
+			Namespace: config.Namespace, Nodes: fact.NewNodes(config.CanonicalProviderID), Groups: &fact.Groups{}, Embedder: config.Embedder,
 			Requests: &fact.Cache[*v1.CycleNodeRequest]{}, NodeGroups: &fact.Cache[*v1.NodeGroup]{},
 		},
 		foreign: map[string]*v1.CycleNodeRequest{}, strays: map[string]*fact.ReadJournal{}, lanes: map[string]*lane{},
@@ -99,6 +100,9 @@ func (s *State) Resume(stored []v1.CycleNodeStatus) {
 
 // Facts returns what is known, which must not be changed or kept.
 func (s *State) Facts() *fact.Facts { return &s.facts }
+
+// Fleet returns what is known of the NodeGroups, on the same terms.
+func (s *State) Fleet() *nodegroup.Fleet { return s.fleet }
 
 // Wakes returns those asked for since the last call.
 func (s *State) Wakes() []Wake {
@@ -152,7 +156,7 @@ func (s *State) Record(key Key, effect fact.Effect, err error, now time.Time) {
 	case *fact.ReadGroup:
 		s.groupRead(e)
 		return
-	case *fact.Probe:
+	case *fact.Probe, *fact.Query, *fact.AskGate, *fact.RunHook:
 		s.wake(key.Kind, key.Name, 0)
 		return
 	case *fact.Step:

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	v1 "github.com/cyclekit/kit/cyclekit/api/v1"
+	"github.com/cyclekit/kit/cyclekit/internal/hostname"
 )
 
 // Shared is a mark that others set too. Its name is stored on the Node, in the
@@ -23,6 +24,8 @@ const (
 	Cordon  Shared = "unschedulable"
 	Exclude Shared = corev1.LabelNodeExcludeBalancers
 	Shield  Shared = "cluster-autoscaler.kubernetes.io/scale-down-disabled"
+	// NoHostname is the lack of the label kubernetes.io/hostname. See package hostname.
+	NoHostname Shared = "no-hostname"
 )
 
 // Label returns the key under which a request of this purpose chooses nodes. With
@@ -122,8 +125,12 @@ func record(node *corev1.Node, added []Shared) {
 
 // on counts a key as set whatever its value, so that nobody's value is overwritten.
 func (m Shared) on(node *corev1.Node) bool {
-	if m == Cordon {
+	switch m {
+	case Cordon:
 		return node.Spec.Unschedulable
+	case NoHostname:
+		return !metav1.HasLabel(node.ObjectMeta, corev1.LabelHostname)
+	default:
 	}
 	return metav1.HasLabel(node.ObjectMeta, string(m)) || metav1.HasAnnotation(node.ObjectMeta, string(m))
 }
@@ -132,6 +139,10 @@ func (m Shared) set(node *corev1.Node, on bool) {
 	switch {
 	case m == Cordon:
 		node.Spec.Unschedulable = on
+	case m == NoHostname && on:
+		hostname.Hide(node)
+	case m == NoHostname:
+		hostname.Restore(node)
 	case m == Exclude && on:
 		metav1.SetMetaDataLabel(&node.ObjectMeta, string(m), "true")
 	case m == Exclude:

@@ -13,23 +13,29 @@ import (
 )
 
 const (
-	capacity = 256
+	// capacity has room for a record of each node of a large fleet.
+	capacity = 8192
 	timeout  = 10 * time.Second
 )
 
 // Outbox delivers notices in order, and drops those that it has no room for.
 type Outbox struct {
 	notifier notify.Notifier
+	cluster  string
 	notices  chan notify.Notice
 	dropped  atomic.Int64
 }
 
 // New returns an outbox, which discards everything if n is nil.
-func New(n notify.Notifier) *Outbox {
-	return &Outbox{notifier: n, notices: make(chan notify.Notice, capacity)}
+func New(n notify.Notifier, cluster string) *Outbox {
+	o := &Outbox{notifier: n, cluster: cluster}
+	if n != nil {
+		o.notices = make(chan notify.Notice, capacity)
+	}
+	return o
 }
 
-// Post never blocks.
+// Post never blocks. The notice's request must not be changed afterwards.
 func (o *Outbox) Post(n notify.Notice) {
 	if o.notifier == nil {
 		return
@@ -48,6 +54,7 @@ func (o *Outbox) Deliver(ctx context.Context) {
 		case <-ctx.Done():
 			return
 		case n := <-o.notices:
+			n.Cluster, n.Request = o.cluster, n.Request.DeepCopy()
 			limited, cancel := context.WithTimeout(ctx, timeout)
 			if err := o.notifier.Notify(limited, n); err != nil {
 				log.FromContext(ctx).Error(err, "Could not deliver a notice", "request", n.Request.Name, "kind", n.Kind)

@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/json"
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
@@ -55,6 +56,9 @@ func Make(ctx context.Context, c *cluster.Cluster, e *fact.Plan) error {
 	if err := pl.inspectPods(ctx); err != nil {
 		return err
 	}
+	if err := pl.inspectVolumes(ctx); err != nil {
+		return err
+	}
 	for _, n := range nodes {
 		if n.Blocked {
 			e.Blocked++
@@ -80,12 +84,33 @@ func (pl *planner) inspectPods(ctx context.Context) error {
 	return nil
 }
 
+// inspectVolumes finds the local volumes that no running pod has led to.
+func (pl *planner) inspectVolumes(ctx context.Context) error {
+	if !pl.Settings.KeepLocalVolumes {
+		return nil
+	}
+	began := time.Now().Add(-time.Nanosecond)
+	for _, n := range pl.Objects {
+		findings, err := pl.cluster.InspectNode(ctx, n, began)
+		if err != nil {
+			return err
+		}
+		for _, f := range findings {
+			if pl.findings[findingKey{string(f.Reason), f.Cause}] == nil {
+				pl.note(f.Cause, v1.Finding{Reason: string(f.Reason), Blocks: true, Node: n.Name, Message: text.Short(f.Message), Remedy: text.Short(f.Remedy)})
+			}
+		}
+	}
+	return nil
+}
+
 func (pl *planner) inspect(ctx context.Context, pods []corev1.Pod) error {
 	moving := pods[:0]
 	for i := range pods {
-		if n := pl.nodes[pods[i].Spec.NodeName]; n != nil && drain.Movable(&pods[i]) {
-			n.Pods++
-			moving = append(moving, pods[i])
+		if n := pl.nodes[pods[i].Spec.NodeName]; n != nil {
+			if moving = append(moving, pods[i]); drain.Movable(&moving[len(moving)-1]) {
+				n.Pods++
+			}
 		}
 	}
 	blockers, err := pl.drainer.Inspect(ctx, moving)
@@ -102,6 +127,7 @@ func (pl *planner) inspect(ctx context.Context, pods []corev1.Pod) error {
 		if found.Blocks && pl.Settings.Spec.CycleSettings.ForceAfterTimeout && f.Reason != drain.Unmanaged && f.Reason != drain.LocalVolume {
 			found.Blocks, found.Message = false, text.Short(f.Message+", so forceAfterTimeout will delete it")
 		}
+		found.Forecast = found.Blocks && f.Reason.Forecast()
 		if f.Reason == drain.ZonalVolume && slices.Contains(pl.LastInZone, name) {
 			found.Blocks, found.Message, f.Cause = true, text.Short(node.Stranded(pl.nodes[name].Zone, f.Message)), name
 		}

@@ -75,6 +75,18 @@ func (s Settings) Width(total int) (cordoned, inFlight int) {
 	return cordoned, max(1, Scale(s.Spec.CycleSettings.MaxSurge, total, false, cordoned))
 }
 
+// StageSize returns how many of total nodes are done at the end of a stage, counted from 0.
+func (s Settings) StageSize(stage, total int) int {
+	size := max(1, s.CanaryNodes)
+	for _, earlier := range s.Spec.CycleSettings.Stages[:stage+1] {
+		size = max(size, Scale(&earlier.Nodes, total, false, 1))
+	}
+	return min(size, total)
+}
+
+// ByZone reports whether one zone is finished before the next is begun.
+func (s Settings) ByZone() bool { return s.Spec.CycleSettings.ZoneOrder == v1.ZoneOrderOneAtATime }
+
 // Scale resolves a count, quoted or not, or a percent of total.
 func Scale(v *intstr.IntOrString, total int, roundUp bool, fallback int) int {
 	if v == nil {
@@ -101,9 +113,14 @@ func (s Settings) PreTermination() []v1.PreTerminationCheck {
 // Drain returns the options for draining an old node.
 func (s Settings) Drain() []drain.Option {
 	cs := &s.Spec.CycleSettings
-	return append(s.GentleDrain(),
+	opts := append(s.GentleDrain(),
 		drain.WithDeleteUnreadyAfter(cs.DeleteUnreadyAfter.Or(0)),
 		drain.WithLabelsRemoved(cs.LabelsToRemove...))
+	// Pods are better off away from a sick node, and better evicted now than forced later.
+	if !s.Repair && !cs.ForceAfterTimeout {
+		opts = append(opts, drain.WithBlockedPodsFirst())
+	}
+	return opts
 }
 
 // Look returns the options for finding what would block an old node for good.
@@ -120,6 +137,9 @@ func (s Settings) GentleDrain() []drain.Option {
 	var opts []drain.Option
 	if s.KeepLocalVolumes {
 		opts = append(opts, drain.WithLocalVolumesKept())
+	}
+	if cs.SurgePods {
+		opts = append(opts, drain.WithPodSurge())
 	}
 	if cs.AllowUnmanagedPods {
 		opts = append(opts, drain.WithUnmanagedPods())

@@ -59,22 +59,28 @@ func (s *Shell) daemonSetChanged(before, after *appsv1.DaemonSet) {
 	}
 }
 
-// The gauges count afresh at each collection, so a series goes with its objects.
-
-func (s *Shell) countNodes() map[v1.Step]int {
-	counts := map[v1.Step]int{}
-	s.locked(func(time.Time) {
+// count is done afresh at each collection, so a series goes with its objects.
+func (s *Shell) count() telemetry.Counts {
+	counts := telemetry.Counts{Nodes: map[v1.Step]int{}, Requests: map[telemetry.RequestClass]int{}, ClosedGates: map[telemetry.GateClass]int{}}
+	s.locked(func(now time.Time) {
 		for _, j := range s.core.Facts().Journals {
-			counts[j.Status.Step]++
+			counts.Nodes[j.Status.Step]++
 		}
-	})
-	return counts
-}
-
-func (s *Shell) countRequests() map[telemetry.RequestClass]int {
-	counts := map[telemetry.RequestClass]int{}
-	s.locked(func(time.Time) {
-		nodegroup.Classify(s.core.Facts(), func(phase v1.Phase, group string) { counts[telemetry.RequestClass{Phase: phase, NodeGroup: group}]++ })
+		nodegroup.Classify(s.core.Facts(), func(r *v1.CycleNodeRequest, group string) {
+			counts.Requests[telemetry.RequestClass{Phase: cmp.Or(r.Status.Phase, v1.PhasePending), NodeGroup: group}]++
+			if gate := r.Status.ClosedGate; gate != nil {
+				counts.ClosedGates[telemetry.GateClass{NodeGroup: group, Reason: gate.Reason}]++
+			}
+		})
+		s.core.Fleet().Each(func(name string, stats nodegroup.Stats) {
+			group := telemetry.NodeGroup{Name: name, Outdated: stats.Outdated, Unhealthy: stats.Unhealthy}
+			if !stats.Oldest.IsZero() {
+				group.OldestAge = now.Sub(stats.Oldest)
+			}
+			if counts.NodeGroups = append(counts.NodeGroups, group); stats.ClosedGate != "" {
+				counts.ClosedGates[telemetry.GateClass{NodeGroup: name, Reason: stats.ClosedGate}]++
+			}
+		})
 	})
 	return counts
 }

@@ -54,7 +54,7 @@ func (s *Shell) perform(ctx context.Context, key core.Key, effect fact.Effect) (
 	case *fact.ListPods:
 		e.Pods, err = s.listPods(ctx, key, e)
 	case *fact.Evict:
-		err = s.evict(ctx, e)
+		err = s.evict(ctx, key, e)
 	case *fact.EvictAgent:
 		eviction := &policyv1.Eviction{DeleteOptions: metav1.NewPreconditionDeleteOptions(string(e.Pod.UID))}
 		err = about(client.IgnoreNotFound(c.Live.SubResource("eviction").Create(ctx, e.Pod.DeepCopy(), eviction)), "renewing pod", e.Pod.Name)
@@ -62,6 +62,14 @@ func (s *Shell) perform(ctx context.Context, key core.Key, effect fact.Effect) (
 		err = c.Drainer().RestoreLabels(ctx, e.Pods)
 	case *fact.Inspect:
 		e.Findings, err = c.Drainer(e.Settings.Look()...).Inspect(ctx, e.Pods)
+	case *fact.InspectNode:
+		e.Findings, err = c.InspectNode(ctx, e.Node, e.After)
+	case *fact.ReadVolumes:
+		e.Volumes, err = c.ReadVolumes(ctx, e.Pod)
+	case *fact.ListDrivers:
+		e.Drivers, err = c.Drivers(ctx, e.Node)
+	case *fact.CollectEvidence:
+		err = c.CollectEvidence(ctx, e)
 	case *fact.FindZonalPod:
 		e.Message, err = c.ZonalPod(ctx, e.Pods)
 	case *fact.ListVolumes:
@@ -89,9 +97,19 @@ func (s *Shell) perform(ctx context.Context, key core.Key, effect fact.Effect) (
 		e.NodeGroup, err = get[v1.NodeGroup](ctx, c.Live, "NodeGroup", "", e.Name)
 	case *fact.PatchNodeGroup:
 		err = about(c.Live.Status().Patch(ctx, e.After, lockedTo(e.Before)), "saving the status of NodeGroup", e.Before.Name)
+	case *fact.ListFreezes:
+		err = c.ListFreezes(ctx, e)
+	case *fact.ReadVersion:
+		e.Version, err = c.Version(ctx)
 
 	case *fact.ValidateChecks:
-		err = s.Prober.Validate(ctx, e.Settings.Spec.HealthChecks, e.Settings.PreTermination())
+		err = s.Prober.Validate(ctx, e.Settings.Spec.HealthChecks, e.Settings.PreTermination(), e.Settings.Spec.Gates)
+	case *fact.Query:
+		s.query(ctx, e)
+	case *fact.AskGate:
+		s.askGate(ctx, e)
+	case *fact.RunHook:
+		err = s.runHook(ctx, e)
 	case *fact.Probe:
 		err = s.probe(ctx, e)
 	case *fact.ReadGroup:
@@ -182,7 +200,7 @@ func (s *Shell) listPods(ctx context.Context, key core.Key, e *fact.ListPods) ([
 	return watch.Pods(), nil
 }
 
-func (s *Shell) evict(ctx context.Context, e *fact.Evict) (err error) {
+func (s *Shell) evict(ctx context.Context, key core.Key, e *fact.Evict) (err error) {
 	opts := e.Settings.Drain()
 	if e.Gentle {
 		opts = e.Settings.GentleDrain()
@@ -193,7 +211,13 @@ func (s *Shell) evict(ctx context.Context, e *fact.Evict) (err error) {
 	if e.StuckAfter != nil {
 		opts = append(opts, drain.WithStuckPodsGoneAfter(*e.StuckAfter))
 	}
-	e.Progress, err = s.Cluster.Drainer(opts...).Evict(ctx, e.Pods)
+	reader := s.Cluster.DrainClient()
+	s.locked(func(time.Time) {
+		if f := s.follows[key]; f != nil {
+			reader = f.owners
+		}
+	})
+	e.Progress, err = drain.New(reader, append(opts, drain.WithDrainingSince(e.Since))...).Evict(ctx, e.Pods)
 	s.Telemetry.Evicted(ctx, len(e.Progress.Moved))
 	return err
 }
@@ -257,6 +281,15 @@ func (s *Shell) probe(ctx context.Context, e *fact.Probe) error {
 	}
 	_ = calls.Wait() // failure is the one that goes with the indexes
 	return failure
+}
+
+func (s *Shell) query(ctx context.Context, e *fact.Query) {
+	e.Answers = make([]fact.QueryAnswer, len(e.Gates))
+	var queries sync.WaitGroup
+	for i := range e.Gates {
+		queries.Go(func() { e.Answers[i].Series, e.Answers[i].Err = s.Prober.Query(ctx, &e.Gates[i].Prometheus) })
+	}
+	queries.Wait()
 }
 
 func (s *Shell) step(ctx context.Context, e *fact.Step) error {

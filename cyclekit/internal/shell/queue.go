@@ -18,17 +18,33 @@ type queue struct {
 	priorityqueue.PriorityQueue[reconcile.Request]
 	name    string
 	workers int
+	// ended is set by run.
+	ended func() bool
+	// claim takes the shutting down over from ctx, if it is not too late.
+	claim func() bool
 }
 
 // newQueue returns one that collects wake-ups until it is run. It ends with ctx.
 func newQueue(ctx context.Context, name string, workers int) queue {
-	q := queue{priorityqueue.New[reconcile.Request](name), name, workers}
-	context.AfterFunc(ctx, q.PriorityQueue.ShutDown)
-	return q
+	inner := priorityqueue.New[reconcile.Request](name)
+	return queue{PriorityQueue: inner, name: name, workers: workers, claim: context.AfterFunc(ctx, inner.ShutDown)}
 }
 
-// ShutDown leaves that to newQueue, as a second one would panic.
-func (queue) ShutDown() {}
+// ShutDown only wakes the workers. In controller-runtime v0.23.0, a queue that is shut down
+// as it hands an item to a waiting worker loses that worker, and waits for it for ever with
+// its locks held. So run shuts it down, once no worker waits.
+func (q queue) ShutDown() {
+	for i := range q.workers {
+		q.wake(fmt.Sprint("/stop/", i), 0)
+	}
+}
+
+func (q queue) GetWithPriority() (key reconcile.Request, priority int, shutdown bool) {
+	if !q.ended() {
+		key, priority, _ = q.PriorityQueue.GetWithPriority()
+	}
+	return key, priority, q.ended()
+}
 
 // wake never blocks. An earlier run for name cancels it.
 func (q queue) wake(name string, after time.Duration) {
@@ -39,6 +55,11 @@ func (q queue) wake(name string, after time.Duration) {
 
 // run calls work until ctx ends, never twice at once for one name.
 func (q queue) run(ctx context.Context, work func(ctx context.Context, name string)) error {
+	if !q.claim() {
+		return nil
+	}
+	defer q.PriorityQueue.ShutDown()
+	q.ended = func() bool { return ctx.Err() != nil }
 	c, err := controller.NewUnmanaged(q.name, controller.Options{
 		SkipNameValidation:      ptr.To(true),
 		MaxConcurrentReconciles: q.workers,

@@ -3,11 +3,13 @@ package shell
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"time"
 
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/trace"
 	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	v1 "github.com/cyclekit/kit/cyclekit/api/v1"
@@ -15,6 +17,7 @@ import (
 	"github.com/cyclekit/kit/cyclekit/internal/core"
 	"github.com/cyclekit/kit/cyclekit/internal/core/fact"
 	"github.com/cyclekit/kit/cyclekit/internal/telemetry"
+	"github.com/cyclekit/kit/cyclekit/notify"
 )
 
 // following is the spans and watches of one request or node.
@@ -24,6 +27,8 @@ type following struct {
 	stored, own string
 	pods        map[string]*cluster.PodWatch
 	unwatch     func()
+	// owners spares a drain from reading the same Deployments at each change of a pod.
+	owners client.Client
 }
 
 func (f *following) end(problem string) {
@@ -74,7 +79,7 @@ func (s *Shell) follow(ctx context.Context, key core.Key, reports []fact.Report)
 
 // begin starts a span, which after a restart is beneath the first one.
 func (s *Shell) begin(ctx context.Context, r fact.Began) *following {
-	f := &following{pods: map[string]*cluster.PodWatch{}, unwatch: func() {}}
+	f := &following{pods: map[string]*cluster.PodWatch{}, unwatch: func() {}, owners: cluster.RecentOwners(s.Cluster.DrainClient())}
 	name, about, parent := "request", attribute.String("cyclekit.request", r.Request), r.TraceParent
 	if r.Node != "" {
 		name, about = "node", attribute.String("k8s.node.name", r.Node)
@@ -108,6 +113,12 @@ func (s *Shell) report(ctx context.Context, report fact.Report) {
 		time.Sleep(time.Microsecond) // an Event is named by the clock, so two in one tick would be one
 	case fact.Notice:
 		s.Notify(r.Notice)
+	case fact.Replaced:
+		log.FromContext(ctx).Info("Replaced a node", "record", r.Record)
+		if r.Request != nil {
+			message := fmt.Sprintf("Replaced node %s with %s", r.Record.Node, cmp.Or(r.Record.NewNode, "no other"))
+			s.Notify(notify.Notice{Kind: notify.Replaced, Request: r.Request, Message: message, Record: r.Record.DeepCopy()})
+		}
 	case fact.Log:
 		logger := log.FromContext(ctx)
 		for i := 1; i < len(r.Values); i += 2 {

@@ -42,8 +42,9 @@ type Parts struct {
 	Telemetry *telemetry.Telemetry
 	Events    events.EventRecorder
 	// Notify must not block.
-	Notify func(notify.Notice)
-	Fleet  nodegroup.Config
+	Notify     func(notify.Notice)
+	Fleet      nodegroup.Config
+	Extensions Extensions
 }
 
 // Shell runs the engine.
@@ -66,9 +67,11 @@ func New(ctx context.Context, parts Parts) (*Shell, error) {
 	s := &Shell{
 		Parts:    parts,
 		journals: journal.Store{Client: c.Live, Namespace: c.Namespace, Writer: c.Fence.ID()},
-		core:     core.New(core.Config{Namespace: c.Namespace, CanonicalProviderID: parts.Provider.CanonicalProviderID, Fleet: parts.Fleet}),
-		panics:   make(chan error, 1),
-		follows:  map[core.Key]*following{},
+		core: core.New(core.Config{
+			Namespace: c.Namespace, CanonicalProviderID: parts.Provider.CanonicalProviderID, Fleet: parts.Fleet, Embedder: parts.Extensions.embedder(),
+		}),
+		panics:  make(chan error, 1),
+		follows: map[core.Key]*following{},
 		// A key has a worker only while it calls the API server. More would mostly hold
 		// more lists of pods in memory at once.
 		queues: [3]queue{
@@ -109,18 +112,15 @@ func (s *Shell) resume(ctx context.Context) error {
 	}
 	s.locked(func(time.Time) { s.core.Resume(stored) })
 	s.Cluster.WatchJournals(s.journalChanged)
+	s.Cluster.WatchFreezes(func() { s.locked(func(time.Time) { s.core.FreezesChanged() }) })
 	return nil
 }
 
 // Run works until ctx ends, which must end the cluster's background work too.
 func (s *Shell) Run(ctx context.Context) error {
-	nodes, err := s.Telemetry.ObserveNodes(s.countNodes)
+	gauges, err := s.Telemetry.Observe(s.count)
 	if err != nil {
 		return err
-	}
-	requests, err := s.Telemetry.ObserveRequests(s.countRequests)
-	if err != nil {
-		return errors.Join(err, nodes.Unregister())
 	}
 	log.FromContext(ctx).Info("Obeying requests", "namespace", s.Cluster.Namespace)
 	loops, ctx := errgroup.WithContext(ctx)
@@ -145,7 +145,7 @@ func (s *Shell) Run(ctx context.Context) error {
 			f.end("")
 		}
 	})
-	return errors.Join(err, nodes.Unregister(), requests.Unregister())
+	return errors.Join(err, gauges.Unregister())
 }
 
 // locked runs fn with the core to itself, and then wakes whom that concerns.

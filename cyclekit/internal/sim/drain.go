@@ -35,11 +35,16 @@ func (p *process) listPods(j *job, e *fact.ListPods, then func(error)) {
 func (p *process) evict(j *job, e *fact.Evict, then func(error)) {
 	w, from := p.w, p.origin(j)
 	w.judge.drainTried(from, e)
-	var present, movable []*corev1.Pod
+	var present, movable, back []*corev1.Pod
 	for i := range e.Pods {
 		object := &e.Pods[i]
 		deleted := object.DeletionTimestamp
 		if !drain.Movable(object) || e.StuckAfter != nil && deleted != nil && w.time().Sub(deleted.Time) >= *e.StuckAfter {
+			continue
+		}
+		if pod := w.pod(object.Name); pod != nil && w.is(pod.owner, Tolerant) && deleted == nil && (e.Force || w.allowsEviction(pod)) &&
+			!e.Since.IsZero() && !object.CreationTimestamp.Time.Before(e.Since.Truncate(time.Second)) {
+			back = append(back, object)
 			continue
 		}
 		if present = append(present, object); deleted != nil {
@@ -51,7 +56,9 @@ func (p *process) evict(j *job, e *fact.Evict, then func(error)) {
 			movable = append(movable, object)
 		}
 	}
-	if e.Progress.Done = len(present) == 0; !e.Progress.Done {
+	if e.Progress.Done = len(present) == 0; e.Progress.Done {
+		e.Progress.Left = back
+	} else {
 		e.Progress.RetryAfter, e.Progress.Waiting = 5*time.Second, "pods have not stopped"
 	}
 	if e.Progress.Refused {

@@ -39,6 +39,9 @@ func (p *process) perform(j *job, effect fact.Effect, then func(error)) {
 		p.read(func() {
 			o := w.workload(e.Workload)
 			e.Version, e.Replicas, e.Pods, e.Ready = o.version, int32(o.replicas), int32(o.replicas), int32(o.ready)
+			if e.Uncounted = w.is(o, Database); e.Uncounted {
+				e.Replicas = int32(w.countPods(func(p *pod) bool { return p.owner == o && p.deleted == nil }))
+			}
 		}, then)
 	case *fact.ListPods:
 		p.listPods(j, e, then)
@@ -50,7 +53,16 @@ func (p *process) perform(j *job, effect fact.Effect, then func(error)) {
 	case *fact.ReadDaemonSet:
 		e.DaemonSet = &appsv1.DaemonSet{}
 		p.local(then)
-	case *fact.ValidateChecks, *fact.Inspect, *fact.FindZonalPod, *fact.FindBehind, *fact.RestoreLabels:
+	case *fact.Inspect:
+		w.inspect(e)
+		p.local(then)
+	case *fact.InspectNode:
+		p.read(func() { w.inspectNode(e) }, then)
+	case *fact.ListFreezes:
+		p.read(func() { w.listFreezes(e) }, then)
+	case *fact.Query:
+		p.after(w.about(50*time.Millisecond), func() { w.query(e); then(nil) })
+	case *fact.ValidateChecks, *fact.CollectEvidence, *fact.FindZonalPod, *fact.FindBehind, *fact.RestoreLabels:
 		p.local(then) // the model has nothing that these could find
 	case *fact.Probe:
 		p.after(w.about(50*time.Millisecond), func() { then(w.probe(p.origin(j), e)) })

@@ -22,6 +22,19 @@ const (
 	Cancel    Kind = "cancel"
 	Pause     Kind = "pause"
 	Delete    Kind = "delete"
+	// ChangeFreeze is a CycleFreeze.
+	ChangeFreeze Kind = "change-freeze"
+	// LocalData puts a local volume on a node that serves.
+	LocalData Kind = "local-data"
+)
+
+// What closes other gates.
+const (
+	// Alert has the query return a series, and QueryOutage keeps it from being asked.
+	Alert       Kind = "alert"
+	QueryOutage Kind = "query-outage"
+	// Busy is a managed service's own work on the group.
+	Busy Kind = "busy"
 )
 
 // Faults of the controller and its calls.
@@ -99,6 +112,12 @@ func init() {
 		Pause:     {true, (*world).pause},
 		Delete:    {false, (*world).deleteOpenRequest},
 
+		ChangeFreeze: {true, (*world).callFreeze},
+		LocalData:    {false, each((*world).addData)},
+		Alert:        {true, (*world).alert},
+		QueryOutage:  {true, nil},
+		Busy:         {true, (*world).makeBusy},
+
 		Crash:       {true, (*world).crash},
 		CrashLoop:   {true, (*world).crashLoop},
 		Freeze:      {true, func(w *world, e Event, _ []*machine) { w.leader.thaws = max(w.leader.thaws, w.now+e.For) }},
@@ -143,6 +162,9 @@ func each(strike func(*world, Event, *machine)) func(*world, Event, []*machine) 
 func (w *world) strike(e Event, journal string) {
 	w.note("%s%s", e.Kind, printable{&e})
 	b := kinds[e.Kind]
+	if !w.during(e.Kind) {
+		w.since[e.Kind] = w.now
+	}
 	w.until[e.Kind], w.faultsOver = max(w.until[e.Kind], w.now+e.For), max(w.faultsOver, w.now+e.For)
 	w.judge.harmed = w.judge.harmed || !b.harmless || e.Flaw != ""
 	if b.strike != nil {

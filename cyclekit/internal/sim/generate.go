@@ -30,6 +30,7 @@ func Generate(seed int) History {
 		WatchLag: oneOf(g, 0, 0, 100*time.Millisecond, 3*time.Second),
 		Latency:  oneOf(g, 0, 0, 0, 100*time.Millisecond, time.Second),
 		QPS:      oneOf(g, 0, 0, 0, 5, 2),
+		Tenant:   oneOf(g, "", "", "", "", Database, Tolerant, Spread, GPU),
 		Seed:     1 + g.IntN(1_000_000),
 	}}
 	switch g.IntN(8) {
@@ -92,6 +93,8 @@ func (g generator) settings() Settings {
 		TerminateFirst: g.oneIn(4), Force: g.oneIn(5), Canary: g.oneIn(6), Health: g.oneIn(5), Grace: g.oneIn(6), Alias: g.oneIn(5),
 		Concurrency: oneOf(g, 0, 0, 2, 3, g.machines),
 	}
+	s.Stages, s.Zones, s.AllowLocal = oneOf(g, 0, 0, 0, 0, 1, 2), g.oneIn(6), g.oneIn(6)
+	s.Gate = oneOf(g, "", "", "", "", v1.OnFailurePause, v1.OnFailureFail)
 	if g.oneIn(4) {
 		s.MaxSurge = s.concurrency() + 1 + g.IntN(3)
 	}
@@ -133,7 +136,8 @@ func (g generator) target() string {
 
 func (g generator) harmless(at Trigger) []Event {
 	e := Event{At: at, Kind: oneOf(g, Crash, Crash, Crash, CrashLoop, Freeze, Depose, LoseRequest, LoseAnswer, LoseAnswer, Late, Late,
-		SlowAPI, APIOutage, APIOutage, BrokenWatch, BrokenWatch, CloudOutage, CloudOutage, Throttle, Hook, StuckVolume, Pause, Rollout)}
+		SlowAPI, APIOutage, APIOutage, BrokenWatch, BrokenWatch, CloudOutage, CloudOutage, Throttle, Hook, StuckVolume, Pause, Rollout,
+		ChangeFreeze, Alert, QueryOutage, Busy)}
 	switch e.Kind {
 	case Depose, LoseRequest, LoseAnswer:
 	case BrokenWatch:
@@ -156,7 +160,7 @@ func (g generator) harmless(at Trigger) []Event {
 
 func (g generator) harmful(at Trigger) []Event {
 	e := Event{At: at, Kind: oneOf(g, Cancel, Cancel, Cancel, Delete, Image, Image, Repair, NoCapacity, Deny, Die, Die, Reclaim,
-		Blink, Blink, Blink, CutOff, CutOff, Unhealthy, Strip, Reregister, Uncordon, BudgetRefuses, BudgetRefuses, PodsCrash)}
+		Blink, Blink, Blink, CutOff, CutOff, Unhealthy, Strip, Reregister, Uncordon, BudgetRefuses, BudgetRefuses, PodsCrash, LocalData)}
 	if g.oneIn(80) {
 		e.Kind = oneOf(g, ScaleIn, Block)
 	}
@@ -166,7 +170,7 @@ func (g generator) harmful(at Trigger) []Event {
 		return g.breakNode(at)
 	case Image:
 		e.Flaw, e.For = oneOf(g, "", NeverJoins, NeverReady, CrashesPods, FailsChecks), g.span()
-	case Die, Reclaim, ScaleIn, Strip, Uncordon:
+	case Die, Reclaim, ScaleIn, Strip, Uncordon, LocalData:
 		e.Target = g.target()
 	case Reregister:
 		e.Target, e.For = g.target(), oneOf(g, 0, time.Second, 20*time.Second)

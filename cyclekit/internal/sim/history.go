@@ -41,6 +41,8 @@ type Setup struct {
 	Replicas, Stateful, Budget int
 	// Agent runs a DaemonSet.
 	Agent bool
+	// Tenant is one more workload, if it is set.
+	Tenant Tenant
 	// Lag is how far reads of the cloud are behind, and WatchLag the watches.
 	Lag, WatchLag time.Duration
 	// Latency is added to each API call, and QPS limits their rate.
@@ -102,6 +104,12 @@ type Settings struct {
 	Concurrency, MaxSurge int
 	// PreTermination is how long a pre-termination check takes to pass.
 	PreTermination time.Duration
+	// Stages is 1 for one node and a soak, and 2 for half of the nodes and an approval after that.
+	Stages int
+	// Zones goes one at a time, and AllowLocal gives up local volumes.
+	Zones, AllowLocal bool
+	// Gate is the onFailure of a query, if there is one.
+	Gate v1.OnFailure
 }
 
 // Every request has these limits. They are shorter than the defaults, so that runs are too.
@@ -114,6 +122,8 @@ const (
 	waitPeriod      = 2 * time.Minute
 	soak            = 2 * time.Minute
 	balancerGrace   = 30 * time.Second
+	// approvalTime is how long after its creation a request is approved.
+	approvalTime = 15 * time.Minute
 	// unhealthyFor is how long a NodeGroup leaves a node before it is repaired.
 	unhealthyFor = 2 * time.Minute
 )

@@ -96,7 +96,7 @@ type machineRecord struct {
 	// firstUnready is when its Node first was, other than for a moment as it joined.
 	firstUnready instant
 
-	ranAgent, passedHealth, passedPreTermination, chosenForRepair bool
+	ranAgent, passedHealth, passedPreTermination, chosenForRepair, offeredDevice, hasData bool
 }
 
 func newMachineRecord() machineRecord {

@@ -71,6 +71,9 @@ func (r *journalRecord) noteEviction(p *pod, looked instant) {
 }
 
 func (j *judge) workloadChanged(o *workload) {
+	for _, r := range j.made {
+		r.missing = slices.DeleteFunc(r.missing, func(s shortage) bool { return s.workload == o && o.ready >= s.had })
+	}
 	for journal := range j.api.journals.All {
 		r := j.journals[journal.Name]
 		r.missing = slices.DeleteFunc(r.missing, func(s shortage) bool { return s.workload == o && o.ready >= s.had })
@@ -105,7 +108,7 @@ func (j *judge) journalChanged(was, now *v1.CycleNodeStatus, deleted bool) {
 		request.canaries[now.Spec.Node.Name] = r
 	}
 	if was.Status.Failure == nil && now.Status.Failure != nil {
-		j.failed(r, now)
+		j.failed(r, request, now)
 	}
 	if now.Status.Lost > was.Status.Lost {
 		j.lost(was.Status.Replacement)
@@ -114,6 +117,7 @@ func (j *judge) journalChanged(was, now *v1.CycleNodeStatus, deleted bool) {
 		j.leftBehind(r, request, now)
 	}
 	if deleted {
+		request.missing, request.unsure = append(request.missing, r.missing...), request.unsure || !now.Status.Retired || r.old.record.unready.until >= r.began && !r.old.record.ended
 		delete(j.journals, now.Name)
 	}
 }
@@ -136,11 +140,13 @@ func (j *judge) outOfService(m *machine) time.Duration {
 }
 
 // failed checks that a limit which has fired was due.
-func (j *judge) failed(r *journalRecord, journal *v1.CycleNodeStatus) {
+func (j *judge) failed(r *journalRecord, request *requestRecord, journal *v1.CycleNodeStatus) {
 	took, limit := r.cordoned.seen(j), time.Duration(0)
 	switch m := j.machine(journal.Status.Replacement); journal.Status.Failure.Reason {
 	case v1.ReasonNodesBlocked:
-		limit = cyclingTimeout
+		if limit = cyclingTimeout; request.repair && request.generated {
+			limit = recoveryTimeout // it makes way for other broken nodes
+		}
 	case v1.ReasonWorkloadsNotRecovered:
 		limit = recoveryTimeout
 	case v1.ReasonPreTerminationCheckFailed:

@@ -146,6 +146,8 @@ func (j *judge) podMoved(from origin, e *fact.Evict, p *pod) {
 	case m != from.record.old || !m.alive():
 	case s.PreTermination > 0 && !from.request.repair && !m.record.passedPreTermination && !from.record.wasDown(j) && !from.request.halted && from.journal.Status.Failure == nil:
 		j.violate(Checks, m, "pod %s was evicted before the pre-termination check passed", p.name)
+	case j.is(p.owner, GPU) && j.lacksDevice(from):
+		j.violate(Checks, m, "pod %s was evicted before the replacement had its device", p.name)
 	default:
 		from.record.noteEviction(p, from.since)
 		// The watch is good enough to hold evictions by, so only what it must have shown counts.
@@ -155,6 +157,14 @@ func (j *judge) podMoved(from origin, e *fact.Evict, p *pod) {
 			}
 		}
 	}
+}
+
+// lacksDevice reports whether the replacement of a node that has been well has yet to offer one.
+func (j *judge) lacksDevice(from origin) bool {
+	m := j.machine(from.journal.Status.Replacement)
+	return m != nil && m.incarnation == 1 && m.alive() && !m.record.offeredDevice && from.record.old.record.offeredDevice &&
+		from.record.old.record.unready.until < from.record.began-longestPass && !from.request.halted && from.journal.Status.Failure == nil &&
+		from.record.stored.seen(j) < scaleUpTimeout
 }
 
 func (j *judge) providerAsked(e *fact.Step, concurrent bool, mutated instant) {
@@ -220,7 +230,7 @@ func (j *judge) machineEnded(from origin, e *fact.Step, m *machine) {
 	r.ended = true
 	switch {
 	case j.time().After(e.Expires):
-		j.excuse("a call lands after its intent has expired", NoFencing, m, Pods, NoResidue, Cordoned)
+		j.excuse("a call lands after its intent has expired", NoFencing, m, Pods, Data, NoResidue, Cordoned)
 	case e.Step.Group.Members[m.id].Incarnation != j.describe(m).Incarnation:
 		j.excuse("a member is rebuilt while its deletion is on its way", NoFencing, m, Pods, NoResidue, Cordoned)
 	case !old && r.joined >= from.since:
@@ -231,8 +241,11 @@ func (j *judge) machineEnded(from origin, e *fact.Step, m *machine) {
 	if j.behind(m.nodeName) != m {
 		return
 	}
+	if r.hasData && !from.request.settings.AllowLocal && !j.waived(from, m) {
+		j.violate(Data, m, "%s was terminated with its local volume", m.name)
+	}
 	for _, p := range j.podsOn(m.nodeName) {
-		if p.movable() {
+		if p.movable() && !p.returned {
 			j.podEnded(from, m, p)
 		}
 	}
@@ -240,8 +253,15 @@ func (j *judge) machineEnded(from origin, e *fact.Step, m *machine) {
 		j.violate(Pods, m, "%s was terminated with no cordon", m.name)
 	}
 	if old {
+		from.request.firstRetired.start(j)
 		j.waitedFor(from, m)
 	}
+}
+
+// waived reports whether a repair has seen a node down for long enough to give up what is on it.
+func (j *judge) waived(from origin, m *machine) bool {
+	r := &m.record
+	return from.request.repair && (r.waivedUntil >= from.since || r.unready.until == forever && j.seen.total-r.unreadyFrom >= repairDrain)
 }
 
 func (j *judge) podEnded(from origin, m *machine, p *pod) {
@@ -252,7 +272,7 @@ func (j *judge) podEnded(from origin, m *machine, p *pod) {
 		stuck = j.now - *p.deleted - gracePeriod
 	}
 	switch {
-	case from.request.repair && (r.waivedUntil >= from.since || r.unready.until == forever && j.seen.total-r.unreadyFrom >= repairDrain):
+	case j.waived(from, m):
 	case s.Force && stuck >= 30*time.Second && from.record.drained.seen(j) >= cyclingTimeout:
 	case !unready || stuck < repairDrain:
 		j.violate(Pods, m, "%s was terminated with pod %s on it", m.name, p.name)
@@ -284,7 +304,7 @@ func (j *judge) machineGoes(m *machine) {
 		return
 	}
 	for _, p := range j.podsOn(m.nodeName) {
-		if m.record.ended && j.behind(m.nodeName) == m && p.movable() && p.ready {
+		if m.record.ended && j.behind(m.nodeName) == m && p.movable() && p.ready && !p.returned {
 			j.violate(Pods, m, "%s has ended with pod %s running on it", m.name, p.name)
 		}
 	}
@@ -307,7 +327,7 @@ func (j *judge) reopened(fault Kind, m *machine) {
 // that it has never seen may be another machine's, so it is not deleted either.
 func (j *judge) excuseReopened(m *machine) {
 	fault := m.record.reopenedBy
-	if j.excuse(string(fault), Reopened, m, Pods); fault == Reregister {
+	if j.excuse(string(fault), Reopened, m, Pods, Data); fault == Reregister {
 		j.excuse(string(fault), Reopened, m, NoResidue)
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	v1 "github.com/cyclekit/kit/cyclekit/api/v1"
+	"github.com/cyclekit/kit/cyclekit/internal/core/fact"
 	"github.com/cyclekit/kit/cyclekit/internal/marks"
 )
 
@@ -13,7 +14,15 @@ import (
 type requestRecord struct {
 	name     string
 	settings Settings
-	repair   bool
+	// generated is set if the NodeGroup made it, and gated if it has a query.
+	repair, generated, gated, byZone bool
+	stages                           int
+	// firstRetired runs from the end of its first machine.
+	firstRetired stopwatch
+	// missing are the workloads that its finished nodes have left short. Unsure is set once a
+	// node has ended otherwise, whose pods may be the ones that are missing.
+	missing []shortage
+	unsure  bool
 	// open is set until it ends or goes, and hasChosen once it has stored its choice.
 	open, started, hasChosen, halted bool
 	// awaitsCanary is set until its canary has passed.
@@ -45,9 +54,11 @@ func (j *judge) requestChanged(was, now *v1.CycleNodeRequest, deleted bool) {
 		r := &requestRecord{
 			name: now.Name, settings: j.template, repair: now.Spec.Purpose == v1.PurposeRepair,
 			made: j.now, cancelled: forever, paused: forever, canaries: map[string]*journalRecord{},
+			gated: len(now.Spec.Gates) > 0, byZone: now.Spec.CycleSettings.ZoneOrder != "", stages: len(now.Spec.CycleSettings.Stages),
 		}
 		j.requests[string(now.UID)], j.made = r, append(j.made, r)
-		if now.Labels[v1.LabelNodeGroup] != "" {
+		j.approveLater(now)
+		if r.generated = now.Labels[v1.LabelNodeGroup] != ""; r.generated {
 			j.generated(r, now)
 		}
 	}
@@ -107,10 +118,14 @@ func (j *judge) generated(r *requestRecord, request *v1.CycleNodeRequest) {
 }
 
 // nodeBegan checks a node that a process has taken up.
-func (j *judge) nodeBegan(from origin) {
-	if from.journal == nil && from.request != nil && max(from.request.paused, j.leader.thaws) < j.now-time.Minute {
+func (j *judge) nodeBegan(from origin, ahead *fact.Journal) {
+	if from.journal != nil || from.request == nil {
+		return
+	}
+	if max(from.request.paused, j.leader.thaws) < j.now-time.Minute {
 		j.violate(Halts, nil, "request %s has started a node while it is paused", from.request.name)
 	}
+	j.startedBehindGates(from.request, j.machine(&ahead.Spec.Node))
 }
 
 func (j *judge) chose(r *requestRecord, request *v1.CycleNodeRequest) {
@@ -137,6 +152,9 @@ func (j *judge) ended(r *requestRecord, request *v1.CycleNodeRequest) {
 		if status.Phase == v1.PhaseSuccessful && !m.gone {
 			j.violate(TrueEnding, m, "request %s is Successful, but %s is still there", r.name, m.name)
 		}
+	}
+	if status.Phase == v1.PhaseSuccessful && len(r.missing) > 0 && !r.unsure && len(j.made) == 1 {
+		j.violate(TrueEnding, nil, "request %s is Successful, but %s has not recovered", r.name, r.missing[0].Name)
 	}
 	for _, m := range r.leftovers {
 		names := func(leftover v1.Message) bool {
@@ -186,7 +204,7 @@ func (j *judge) atEnd() {
 			// Until the member has its next machine, nobody can tell whether that takes the Node over.
 		case m.gone && m.record.ended:
 			j.violate(NoResidue, m, "node %s has outlived its machine", n.Name)
-		case !m.gone && (marks.Any(n) || n.Spec.Unschedulable || len(n.Annotations) > 0 || len(n.Labels) > 1):
+		case !m.gone && (marks.Any(n) || n.Spec.Unschedulable || len(n.Annotations) > 0 || len(n.Labels) != 2):
 			j.violate(NoResidue, j.firstLeftOn(m), "node %s keeps a mark: %v %v %+v", n.Name, n.Labels, n.Annotations, n.Spec)
 		}
 	}

@@ -58,6 +58,9 @@ func (w *world) join(m *machine) {
 	m.kubelet.notReadyUntil = w.now + w.about(2*time.Second)
 	w.after(m.kubelet.notReadyUntil-w.now, func() { w.report(m) })
 	w.register(m)
+	if w.setup.Tenant == GPU {
+		w.after(w.about(deviceTime), func() { w.offerDevice(m) })
+	}
 }
 
 // register creates a machine's Node, or takes over the one of that name.
@@ -68,6 +71,10 @@ func (w *world) register(m *machine) {
 	n := w.api.nodes.Get(m.nodeName).DeepCopy()
 	if n == nil {
 		n = &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: m.nodeName, Labels: map[string]string{corev1.LabelTopologyZone: m.zone}}}
+	}
+	n.Labels[corev1.LabelHostname], n.Status.Allocatable = m.nodeName, nil
+	if m.record.offeredDevice {
+		defer w.offerDevice(m)
 	}
 	n.Spec.ProviderID, n.Status.NodeInfo.BootID = providerPrefix+m.nodeName, m.name
 	w.setReady(n, w.readiness(m))

@@ -205,6 +205,9 @@ func (w *world) describe(m *machine) providers.Member {
 func (w *world) publish() {
 	g := &w.group
 	read := &providers.Group{ID: groupID, Size: g.size, Members: make(map[string]providers.Member, len(g.members))}
+	if w.now >= 0 && w.during(Busy) {
+		read.Busy = "it is being updated"
+	}
 	for _, m := range g.members {
 		read.Members[m.id] = w.describe(m)
 	}

@@ -43,11 +43,32 @@ var mutants = []mutant{
 
 	// Checks.
 	without("pre-termination-check", Checks, skip("node/drain.go", "p.preTermination(old)")),
-	without("health-check", Checks, skip("node/vet.go", "return «p.healthChecks(node, soaking)»")),
+	without("health-check", Checks, skip("node/vet.go", "p.healthChecks(node, soaking)")),
 	without("agents-are-ready", Checks, always("node/vet.go", "len(p.Spec.Agents) == 0")),
 	without("agents-are-read-live", Checks, skip("node/vet.go", "p.agentsReady(node, !soaking)")),
 	without("workloads-recover", Checks, skip("node/recovery.go", "p.whole(false, nil)")),
 	without("baseline-rises", Checks, skip("node/workloads.go", "p.raiseBaseline(noted)")),
+
+	// Workloads.
+	without("replacement-has-the-devices", Checks, skip("node/vet.go", "return «p.takesPods(node)»")),
+	without("operator-gets-time-to-make-a-pod", Checks, never("node/recovery.go", "w.Uncounted")),
+	without("workloads-recover-last", TrueEnding, never("node/steps.go", "return «j.Status.RecoverLast && j.Status.Surplus == nil»"), always("node/recovery.go", "if «moved.Recovered && !again» ||")),
+	without("local-volume-is-kept", Data, never("node/drain.go", "p.orders.KeepLocalVolumes && !c.noData")),
+	without("host-spread-is-eased", Outcome, never("node/drain.go", "slices.ContainsFunc(present(pods), hostname.Spreads)")),
+	without("returning-pod-is-left", Outcome, drop("node/drain.go", "e.Since = d.of(e).firstMove")),
+	without("forecast-gets-a-try", Outcome, always("request/start.go", "return «!f.Reason.Forecast()»")),
+
+	// Gates.
+	without("freeze", Gates, never("fact/gate.go", "if «holds» &&")),
+	without("freeze-is-read-live", Gates, skip("request/start.go", "p.ReadFreezes()"), never("fact/gate.go", "f.Stale")),
+	without("query-is-fresh", Gates, skip("request/start.go", "p.freshAnswers(read)")),
+	without("firing-query-closes", Gates, always("request/queries.go", `answer.Err == nil && «answer.Series == ""»`)),
+	without("unanswered-query-closes", Gates, always("request/queries.go", `«answer.Err == nil» && answer.Series == ""`)),
+	without("busy-group", Gates, never("fact/gate.go", `read.Busy != ""`)),
+	without("stage-has-a-size", Gates, always("request/stages.go", "done+len(p.inFlight) < size")),
+	without("stage-soaks", Gates, always("request/stages.go", "if «left <= 0» {")),
+	without("stage-is-approved", Gates, always("request/stages.go", "!stage.Approval")),
+	without("one-zone-at-a-time", Gates, always("request/queue.go", "!p.settings.ByZone()")),
 
 	// Pods.
 	without("cordon-before-the-drain", Pods, skip("node/drain.go", `p.Mark("cordon", old, false, cordon())`), skip("node/terminate.go", `p.Mark("cordon", old, true, cordon())`)),
@@ -74,7 +95,7 @@ var mutants = []mutant{
 	without("old-node-is-ready-in-a-rollback", Capacity, never("node/rollback.go", "if «!fact.Ready(old)» {")),
 	without("concurrency", Width, always("node/queue.go", "cordoned < p.orders.Concurrency")),
 	without("max-surge", Width, always("request/start.go", "len(p.inFlight) < width")),
-	without("canary-goes-alone", Width, never("request/start.go", "canaries > 0 && len(p.inFlight) >= canaries")),
+	without("canary-goes-alone", Width, never("request/gates.go", "canaries > 0 && len(p.inFlight) >= canaries")),
 
 	// The cloud.
 	without("intent-is-saved", Contract, fail("node/cloud.go", "nil, send\n\treturn «p.save()»", "p.Do(&fact.Ping{})")),
@@ -119,5 +140,5 @@ var mutants = []mutant{
 	// NodeGroups.
 	without("repair-is-due", Deadlines, never("nodegroup/survey.go", "now.Before(e.due())")),
 	without("repairs-are-cut-off", Width, never("nodegroup/verdict.go", "ask(cutOffs, lead); «v.withheld»")),
-	without("leftovers-are-not-tidied", TrueEnding, never("nodegroup/tidy.go", "len(r.Status.Leftovers) > 0")),
+	without("leftovers-are-not-tidied", TrueEnding, always("nodegroup/tidy.go", "len(r.Status.Leftovers) == 0")),
 }

@@ -188,7 +188,7 @@ func (m mutant) findScript(t *testing.T) History {
 // unrelatedExcuses waive every other invariant for every machine, and this one for a machine
 // that has no part in the history.
 func unrelatedExcuses(broken Invariant) (excuses []Excuse) {
-	for _, invariant := range []Invariant{Pods, Budgets, Reachable, Capacity, Checks, Width, Cordoned, Size, NoResidue, TrueEnding, Deadlines} {
+	for _, invariant := range []Invariant{Pods, Budgets, Reachable, Capacity, Checks, Width, Cordoned, Size, NoResidue, TrueEnding, Deadlines, Data, Gates} {
 		for i := range 20 {
 			if invariant != broken {
 				excuses = append(excuses, Excuse{"a test", invariant, fmt.Sprint("n", i), NoFencing})

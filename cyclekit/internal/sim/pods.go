@@ -24,6 +24,8 @@ type workload struct {
 	ready   int
 	// rose is when ready last did.
 	rose instant
+	// left is the node that last lost a pod of it.
+	left string
 }
 
 type pod struct {
@@ -34,21 +36,27 @@ type pod struct {
 	busy bool
 	// deleted is when it was, or nil.
 	deleted *instant
-	object  *corev1.Pod
+	created instant
+	// returned is set if it has landed on a cordoned node.
+	returned bool
+	object   *corev1.Pod
 }
 
 func (p *pod) movable() bool { return p.owner.Kind != "DaemonSet" }
 
 func (w *world) addWorkloads() {
-	for _, key := range []fact.Workload{{Kind: "ReplicaSet", Name: "web"}, {Kind: "StatefulSet", Name: "db"}, {Kind: "DaemonSet", Name: "agent"}} {
+	for _, key := range []fact.Workload{{Kind: "ReplicaSet", Name: "web"}, {Kind: "StatefulSet", Name: "db"}, {Kind: "DaemonSet", Name: "agent"}, {Kind: "ReplicaSet", Name: "tenant"}} {
 		key.Namespace = "default"
 		owner := metav1.OwnerReference{APIVersion: "apps/v1", Kind: key.Kind, Name: key.Name, Controller: ptr.To(true)}
+		if key.Name == "tenant" && w.setup.Tenant == Database {
+			owner.APIVersion, owner.Kind, key.Kind = "example.com/v1", "Cluster", "Cluster.example.com"
+		}
 		w.workloads = append(w.workloads, &workload{Workload: key, owner: []metav1.OwnerReference{owner}})
 	}
 }
 
 func (w *world) startWorkloads() {
-	w.workloads[0].replicas, w.workloads[1].replicas = w.setup.Replicas, w.setup.Stateful
+	w.workloads[0].replicas, w.workloads[1].replicas, w.workloads[3].replicas = w.setup.Replicas, w.setup.Stateful, w.tenantSize()
 	w.tendPods()
 }
 
@@ -73,11 +81,16 @@ func (w *world) countPods(match func(*pod) bool) (n int) {
 // tendPods is the workloads' controllers, the scheduler and the kubelets.
 func (w *world) tendPods() {
 	for _, o := range w.workloads {
-		// A StatefulSet waits until the pod of that name has gone.
-		for w.countPods(func(p *pod) bool { return p.owner == o && (p.deleted == nil || o.Kind == "StatefulSet") }) < o.replicas {
-			w.addPod(o, w.pickNode())
+		// A StatefulSet or an operator waits until the pod of that name has gone.
+		for w.countPods(func(p *pod) bool { return p.owner == o && (p.deleted == nil || o.Kind != "ReplicaSet") }) < o.replicas {
+			node := w.pickNode(o)
+			if node == "" {
+				break // it stays Pending
+			}
+			w.addPod(o, node)
 		}
 	}
+	defer w.tendLeader()
 	if agent := w.workloads[2]; w.setup.Agent {
 		for n := range w.api.nodes.All {
 			if w.countPods(func(p *pod) bool { return p.owner == agent && p.node == n.Name }) == 0 {
@@ -115,11 +128,20 @@ func (w *world) crashes(p *pod) bool {
 	return m != nil && p.movable() && (w.flaw(m) == CrashesPods || w.during(PodsCrash) && m.record.launched > 0)
 }
 
-// pickNode prefers a Node with no taint, and then one with few pods.
-func (w *world) pickNode() string {
+// pickNode prefers a Node with no taint, and then one with few pods. It returns "" if there is none.
+func (w *world) pickNode(o *workload) string {
 	best, least := outsider, 1<<30
+	if w.is(o, Tolerant) && fact.Ready(w.api.nodes.Get(o.left)) {
+		return o.left
+	}
 	for n := range w.api.nodes.All {
 		if n.Name == outsider || !fact.Serving(n) {
+			continue
+		}
+		if !w.admits(o, n) {
+			if best == outsider && w.is(o, Spread) {
+				best = ""
+			}
 			continue
 		}
 		if load := 1000*len(n.Spec.Taints) + w.countPods(func(p *pod) bool { return p.node == n.Name }); load < least {
@@ -130,14 +152,14 @@ func (w *world) pickNode() string {
 }
 
 func (w *world) addPod(o *workload, node string) {
-	p := &pod{name: w.uid(o.Name), owner: o, node: node}
+	p := &pod{name: w.uid(o.Name), owner: o, node: node, created: w.now, returned: w.is(o, Tolerant) && w.api.nodes.Get(node).Spec.Unschedulable}
 	w.pods = append(w.pods, p)
 	w.podChanged(p)
 }
 
 func (w *world) deletePod(p *pod) {
 	if p.deleted == nil {
-		p.deleted, p.ready = ptr.To(w.now), false
+		p.deleted, p.ready, p.owner.left = ptr.To(w.now), false, p.node
 		w.podChanged(p)
 	}
 }
@@ -176,7 +198,8 @@ func (w *world) collectPods(node string) {
 func (w *world) podChanged(p *pod) {
 	p.object = &corev1.Pod{ObjectMeta: metav1.ObjectMeta{
 		Namespace: p.owner.Namespace, Name: p.name, UID: types.UID(p.name), ResourceVersion: w.nextVersion(), OwnerReferences: p.owner.owner,
-	}}
+		CreationTimestamp: metav1.NewTime(epoch.Add(p.created).Truncate(time.Second)),
+	}, Spec: w.specOf(p.owner)}
 	if p.ready {
 		p.object.Status.Conditions = []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionTrue}}
 	}
@@ -211,5 +234,5 @@ func (w *world) podObjects(node string) (objects []*corev1.Pod) {
 // allowsEviction is the budget's answer.
 func (w *world) allowsEviction(p *pod) bool {
 	spare := p.owner.ready - (p.owner.replicas - w.setup.Budget)
-	return !w.during(BudgetRefuses) && (w.setup.Budget == 0 || spare > 0 || spare == 0 && !p.ready)
+	return !w.during(BudgetRefuses) && p != w.primary && (w.setup.Budget == 0 || spare > 0 || spare == 0 && !p.ready)
 }

@@ -173,7 +173,7 @@ func (p *process) report(j *job, report fact.Report) {
 		p.w.judge.stepped(p.origin(j), Transition{r.From, r.To, r.Exit})
 		p.w.pass(j.Name, Point(r.To), Move)
 	case fact.Began:
-		p.w.judge.nodeBegan(p.origin(j))
+		p.w.judge.nodeBegan(p.origin(j), p.inFlight(j.Name))
 	case fact.Watch:
 		p.watchWorkload(j, r)
 	case fact.Ended:

@@ -138,6 +138,9 @@ func Parse(script string) (h History, err error) {
 	if !slices.Contains([]Cloud{ByCount, ByName, InPlace}, h.Setup.Cloud) {
 		return h, fmt.Errorf("%q is no cloud", h.Setup.Cloud)
 	}
+	if !slices.Contains([]Tenant{"", Database, Tolerant, Spread, GPU}, h.Setup.Tenant) {
+		return h, fmt.Errorf("%q is no tenant", h.Setup.Tenant)
+	}
 	return h, nil
 }
 

@@ -31,6 +31,14 @@ func (s Settings) spec() v1.CycleSpec {
 	if s.Canary {
 		spec.CycleSettings.Canary = &v1.Canary{Soak: duration(soak)}
 	}
+	spec.CycleSettings.AllowLocalVolumes = s.AllowLocal
+	spec.CycleSettings.Stages = []v1.Stage{{Nodes: intstr.FromInt(1), Soak: duration(soak)}, {Nodes: intstr.FromString("50%"), Approval: true}}[:s.Stages]
+	if s.Zones {
+		spec.CycleSettings.ZoneOrder = v1.ZoneOrderOneAtATime
+	}
+	if s.Gate != "" {
+		spec.Gates = []v1.Gate{{Name: "errors", OnFailure: s.Gate}}
+	}
 	if s.Grace {
 		spec.CycleSettings.LoadBalancerGrace = duration(balancerGrace)
 	}

@@ -11,6 +11,10 @@ type Invariant string
 const (
 	// Pods says that no machine is ended with movable pods on it, unless the settings allow that.
 	Pods Invariant = "Pods"
+	// Data says that no machine is ended with a local volume on it, unless the settings allow that.
+	Data Invariant = "Data"
+	// Gates says that no node starts behind a closed gate, a stage or an unfinished zone.
+	Gates Invariant = "Gates"
 	// Budgets says that a pod is deleted against its budget only under forceAfterTimeout.
 	Budgets Invariant = "Budgets"
 	// Reachable says that a rollout does not end a machine that is cut off with its pods.
@@ -30,8 +34,8 @@ const (
 	NoResidue Invariant = "NoResidue"
 	// OneOwner says that one rollout works on the group at a time.
 	OneOwner Invariant = "OneOwner"
-	// TrueEnding says that Successful means every chosen machine gone, and that a request
-	// names what it leaves behind.
+	// TrueEnding says that Successful means every chosen machine gone and every moved workload
+	// back, and that a request names what it leaves behind.
 	TrueEnding Invariant = "TrueEnding"
 	// Deadlines says that no limit fires, and no soak passes, before its time has been observed.
 	Deadlines Invariant = "Deadlines"

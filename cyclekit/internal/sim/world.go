@@ -20,12 +20,17 @@ type world struct {
 	group     group
 	workloads []*workload
 	pods      []*pod
+	// primary leads the database, and electing is set while its operator is at work.
+	primary  *pod
+	electing bool
 	// leader holds the Lease, or did until it crashed. Processes includes those deposed.
 	leader    *process
 	processes []*process
 
 	// until is when each fault that lasts is over, and faultsOver when all that have begun are.
-	until      map[Kind]instant
+	until map[Kind]instant
+	// since is when its present spell began.
+	since      map[Kind]instant
 	faultsOver instant
 	// mended is when each watch works again.
 	mended [watchKinds]instant
@@ -70,7 +75,7 @@ const (
 func Run(h History) Result { return newWorld(h).run() }
 
 func newWorld(h History) *world {
-	w := &world{history: h, setup: h.Setup, until: map[Kind]instant{}, passed: map[Point]int{}}
+	w := &world{history: h, setup: h.Setup, until: map[Kind]instant{}, since: map[Kind]instant{}, passed: map[Point]int{}}
 	if h.Setup.Seed != 0 {
 		w.random = rand.New(rand.NewPCG(uint64(h.Setup.Seed), 1))
 	}

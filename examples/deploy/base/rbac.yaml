@@ -89,6 +89,8 @@ roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: cyclekit
 subjects:
   - {kind: ServiceAccount, name: cyclekit}
 ---
+# No Secret can be read. For the secretName of a check or a gate, add a rule that grants
+# get on that one by resourceNames.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:
@@ -107,10 +109,6 @@ rules:
     resources: [leases]
     resourceNames: [cyclekit-controller, cyclekit-writer]
     verbs: [get, update]
-  # Only for the Secrets that requests and NodeGroups name. Narrow it with resourceNames.
-  - apiGroups: [""]
-    resources: [secrets]
-    verbs: [get]
   # Leader election reports with the older kind of Event.
   - apiGroups: [""]
     resources: [events]

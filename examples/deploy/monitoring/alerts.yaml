@@ -31,6 +31,17 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: Broken nodes are not being replaced. The NodeGroup's status says why.
+      - alert: CyclekitGateClosedForLong
+        expr: sum by (nodegroup) (cyclekit_closed_gates{reason!~"OutsideWindow|WaitingForPriority|Frozen|Soaking"}) > 0
+        for: 1d
+        labels: {severity: warning}
+        annotations:
+          summary: A gate that may not open by itself has held nodes for a day. status.closedGate names it.
+      - alert: CyclekitFleetStalled
+        expr: min_over_time(max by (nodegroup) (cyclekit_outdated_nodes)[14d:1h]) >= max by (nodegroup) (cyclekit_outdated_nodes offset 14d) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: A NodeGroup has had no fewer outdated nodes for two weeks. Its status says why.
       - alert: CyclekitCRDsMissing
         expr: max(cyclekit_awaited_crds) > 0
         for: 10m

@@ -78,6 +78,33 @@ tests:
           - exp_labels: {severity: critical, nodegroup: web, reason: TooManyUnhealthy}
             exp_annotations: {summary: Broken nodes are not being replaced. The NodeGroup's status says why.}
 
+  - name: an approval that nobody gives, and a long freeze
+    interval: 1m
+    input_series:
+      - {series: 'cyclekit_closed_gates{nodegroup="web", reason="AwaitingApproval"}', values: 1x1500}
+      - {series: 'cyclekit_closed_gates{nodegroup="db", reason="Frozen"}', values: 1x1500}
+    alert_rule_test:
+      - {eval_time: 23h, alertname: CyclekitGateClosedForLong}
+      - eval_time: 24h5m
+        alertname: CyclekitGateClosedForLong
+        exp_alerts:
+          - exp_labels: {severity: warning, nodegroup: web}
+            exp_annotations: {summary: A gate that may not open by itself has held nodes for a day. status.closedGate names it.}
+
+  - name: a stalled group, a slow one and one that is up to date
+    interval: 5m
+    input_series:
+      - {series: 'cyclekit_outdated_nodes{nodegroup="stalled"}', values: 8x4100}
+      - {series: 'cyclekit_outdated_nodes{nodegroup="slow"}', values: 8x2000 7x2100}
+      - {series: 'cyclekit_outdated_nodes{nodegroup="fresh"}', values: 0x4100}
+    alert_rule_test:
+      - {eval_time: 13d, alertname: CyclekitFleetStalled}
+      - eval_time: 14d1h
+        alertname: CyclekitFleetStalled
+        exp_alerts:
+          - exp_labels: {severity: warning, nodegroup: stalled}
+            exp_annotations: {summary: A NodeGroup has had no fewer outdated nodes for two weeks. Its status says why.}
+
   - name: missing CRDs
     interval: 1m
     input_series:

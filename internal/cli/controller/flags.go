@@ -19,6 +19,7 @@ type flags struct {
 	crdTimeout, retention           time.Duration
 	maxUnhealthy                    intstr.IntOrString
 	allowedHosts                    []string
+	clusterName                     string
 	version                         bool
 
 	cloudFlags
@@ -32,12 +33,13 @@ func parseFlags(args []string, usage io.Writer) (flags, error) {
 	set.BoolVar(&f.version, "version", false, "print the version and exit")
 	set.StringVar(&f.kubeconfig, "kubeconfig", "", "a kubeconfig file (default: KUBECONFIG, then ~/.kube/config, then the pod's service account)")
 	set.StringVar(&f.namespace, "namespace", "kube-system", "where requests are obeyed, and journals and leases kept")
+	set.StringVar(&f.clusterName, "cluster-name", "", "the name that notices give this cluster")
 	set.BoolVar(&f.leaderElect, "leader-elect", true, "work only while holding the lease, so that there can be several replicas")
 	set.StringVar(&f.metricsAddress, "metrics-bind-address", "127.0.0.1:8080", "where to serve /metrics; 0 is off")
 	set.StringVar(&f.probeAddress, "health-probe-bind-address", "127.0.0.1:8081", "where to serve /healthz and /readyz; 0 is off")
 	set.DurationVar(&f.crdTimeout, "crd-wait-timeout", 30*time.Minute, "how long to wait for the CRDs before exiting")
 	set.BoolVar(&f.retryIndefinitely, "retry-indefinitely-to-start", false, "wait for the CRDs without end")
-	set.Func("allowed-check-hosts", "comma-separated `hosts` that HTTP checks may call, beside nodes and Services", func(hosts string) error {
+	set.Func("allowed-check-hosts", "comma-separated `hosts` that HTTP checks and gates may call, beside nodes and Services", func(hosts string) error {
 		f.allowedHosts = append(f.allowedHosts, strings.FieldsFunc(hosts, func(r rune) bool { return r == ',' || unicode.IsSpace(r) })...)
 		return nil
 	})

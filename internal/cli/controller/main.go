@@ -93,7 +93,7 @@ func run(ctx context.Context, f flags) error {
 	}
 	defer flush()
 	opts = append(opts, cyclekit.WithNamespace(f.namespace), cyclekit.WithAllowedCheckHosts(f.allowedHosts...),
-		cyclekit.WithClusterMaxUnhealthy(f.maxUnhealthy), cyclekit.WithRequestRetention(f.retention))
+		cyclekit.WithClusterMaxUnhealthy(f.maxUnhealthy), cyclekit.WithRequestRetention(f.retention), cyclekit.WithClusterName(f.clusterName))
 	if !f.retryIndefinitely {
 		opts = append(opts, cyclekit.WithCRDTimeout(f.crdTimeout))
 	}

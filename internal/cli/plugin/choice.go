@@ -21,10 +21,10 @@ import (
 // choice holds the flags that say what to cycle. Plan and start share them, so
 // that a plan is of the request that start would make.
 type choice struct {
-	selector              string
-	all, onlyOutdated     bool
-	nodes                 []string
-	concurrency, maxSurge string
+	selector                  string
+	all, onlyOutdated, repair bool
+	nodes                     []string
+	concurrency, maxSurge     string
 }
 
 func (c *choice) addFlags(cmd *cobra.Command) {
@@ -94,7 +94,11 @@ func (c *choice) request(namespace string, group *v1.NodeGroup) *v1.CycleNodeReq
 		},
 	}
 	if c.onlyOutdated {
-		r.Spec.MaxNodeAge = group.Spec.Automation.MaxNodeAge
+		r.Spec.MaxNodeAge, r.Spec.MaxKubeletSkew = group.Spec.Automation.MaxNodeAge, group.Spec.Automation.MaxKubeletSkew
+	}
+	if c.repair {
+		// The dead node may be the very thing that keeps a gate closed.
+		r.Spec.Purpose, r.Spec.Gates, r.Spec.CycleSettings.Canary = v1.PurposeRepair, nil, nil
 	}
 	if c.concurrency != "" {
 		r.Spec.CycleSettings.Concurrency = ptr.To(intstr.Parse(c.concurrency))

@@ -33,6 +33,12 @@ func TestCommands(t *testing.T) {
 	r.sub("WatchEndings", watchEndings)
 	r.sub("WatchWithoutPermission", watchWithoutPermission)
 	r.sub("PauseResumeCancel", pauseResumeCancel)
+	r.sub("NodeGroupNames", nodeGroupNames)
+	r.sub("Approve", approve)
+	r.sub("Freeze", freeze)
+	r.sub("Replace", replace)
+	r.sub("StatusShowsEvidence", statusShowsEvidence)
+	r.sub("PlanShowsTheOutline", planShowsTheOutline)
 	r.sub("ClusterTextStaysText", clusterTextStaysText)
 	r.sub("Completion", completion)
 	r.sub("WatchOutlivesTheAPIServer", watchOutlivesTheAPIServer)
@@ -56,13 +62,13 @@ func decode[T any](r *rig, text string) (v T) {
 func startCopiesTheNodeGroup(r *rig) {
 	group := r.nodeGroup(strings.Repeat("a.", 126)+"a", func(g *v1.NodeGroup) {
 		g.Spec.NodeSelector = &metav1.LabelSelector{MatchLabels: map[string]string{"role": "web"}}
-		g.Spec.CycleSettings.Method, g.Spec.Automation.MaxNodeAge = v1.MethodWait, "720h"
+		g.Spec.CycleSettings.Method, g.Spec.Automation.MaxNodeAge, g.Spec.Automation.MaxKubeletSkew = v1.MethodWait, "720h", 2
 		g.Spec.HealthChecks = []v1.HealthCheck{{Endpoint: "http://{{ .NodeIP }}/ready"}}
 	})
 	args := []string{"start", group.Name, "--nodes", "a,b", "--only-outdated", "--concurrency", "25%", "--max-surge", "4"}
 	want := v1.CycleNodeRequestSpec{
 		CycleSpec: group.Spec.CycleSpec, Selector: group.Spec.NodeSelector,
-		NodeNames: []string{"a", "b"}, OnlyOutdated: true, MaxNodeAge: "720h",
+		NodeNames: []string{"a", "b"}, OnlyOutdated: true, MaxNodeAge: "720h", MaxKubeletSkew: 2,
 	}
 	want.CycleSettings.Concurrency, want.CycleSettings.MaxSurge = ptr.To(intstr.FromString("25%")), ptr.To(intstr.FromInt32(4))
 

@@ -51,12 +51,8 @@ func (p *plugin) say(format string, args ...any) {
 	_, _ = fmt.Fprintln(p.text(), progress.Clean(fmt.Sprintf(format, args...)))
 }
 
-// describe prints requests as text.
-func (p *plugin) describe(requests []*v1.CycleNodeRequest, render func(r *v1.CycleNodeRequest, width int) string) error {
-	var texts []string
-	for _, r := range requests {
-		texts = append(texts, render(r, progress.Width(p.Out)))
-	}
+// print prints texts that end in a newline, with an empty line between them.
+func (p *plugin) print(texts []string) error {
 	_, err := io.WriteString(p.Out, strings.Join(texts, "\n"))
 	return err
 }
@@ -74,10 +70,13 @@ func (p *plugin) encode(names []string, requests []*v1.CycleNodeRequest) error {
 		r.ManagedFields = nil
 		list.Items = append(list.Items, runtime.RawExtension{Object: r})
 	}
-	var obj runtime.Object = list
 	if len(names) == 1 && len(requests) == 1 {
-		obj = list.Items[0].Object
+		return p.encodeObject(list.Items[0].Object)
 	}
+	return p.encodeObject(list)
+}
+
+func (p *plugin) encodeObject(obj runtime.Object) error {
 	var buf bytes.Buffer
 	err := (&printers.JSONPrinter{}).PrintObj(obj, &buf)
 	data := escapeControls(buf.String())

@@ -38,8 +38,28 @@ func (p *plugin) plan(ctx context.Context, c *choice, names []string, timeout ti
 	if err != nil {
 		return err
 	}
-	var requests []*v1.CycleNodeRequest
+	requests, err := p.dryRuns(ctx, c, groups, timeout)
 	defer func() { err = errors.Join(err, p.discard(ctx, requests)) }()
+	if err != nil {
+		return err
+	}
+	if p.format == formatText {
+		var texts []string
+		for i, r := range requests {
+			texts = append(texts, "NodeGroup "+progress.Clean(groups[i].Name)+"\n"+progress.Plan(r, progress.Width(p.Out)))
+		}
+		err = p.print(texts)
+	} else {
+		err = p.encode(names, requests)
+	}
+	for i, r := range requests {
+		err = errors.Join(err, succeeded(r), unblocked(groups[i].Name, r))
+	}
+	return err
+}
+
+// dryRuns has each group planned. What it returns has to be discarded, after an error too.
+func (p *plugin) dryRuns(ctx context.Context, c *choice, groups []v1.NodeGroup, timeout time.Duration) (requests []*v1.CycleNodeRequest, err error) {
 	for i := range groups {
 		r := c.request(p.namespace(), &groups[i])
 		r.GenerateName, r.Spec.DryRun = r.GenerateName+"plan-", true
@@ -48,28 +68,14 @@ func (p *plugin) plan(ctx context.Context, c *choice, names []string, timeout ti
 		err := p.client.Create(whole, r)
 		cancel()
 		if err != nil {
-			return fmt.Errorf("asking for a plan of NodeGroup %s: %w", groups[i].Name, err)
+			return requests, fmt.Errorf("asking for a plan of NodeGroup %s: %w", groups[i].Name, err)
 		}
 		requests = append(requests, r)
 	}
-	if err := p.follow(ctx, requests, timeout, nil); err != nil {
-		if errors.Is(err, errTimeout) && requests[0].Status.Phase == "" {
-			return fmt.Errorf("%w; is a controller running for namespace %s?", err, p.namespace())
-		}
-		return err
+	if err = p.follow(ctx, requests, timeout, nil); errors.Is(err, errTimeout) && requests[0].Status.Phase == "" {
+		err = fmt.Errorf("%w; is a controller running for namespace %s?", err, p.namespace())
 	}
-
-	if p.format == formatText {
-		err = p.describe(requests, func(r *v1.CycleNodeRequest, width int) string {
-			return "NodeGroup " + progress.Clean(groups[slices.Index(requests, r)].Name) + "\n" + progress.Plan(r, width)
-		})
-	} else {
-		err = p.encode(names, requests)
-	}
-	for i, r := range requests {
-		err = errors.Join(err, succeeded(r), unblocked(groups[i].Name, r))
-	}
-	return err
+	return requests, err
 }
 
 func unblocked(group string, r *v1.CycleNodeRequest) error {

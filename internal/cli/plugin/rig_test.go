@@ -53,6 +53,7 @@ func (r *rig) sub(name string, test func(*rig)) {
 		sub.T = t
 		defer func() {
 			sub.must(r.box.Client().DeleteAllOf(t.Context(), &v1.NodeGroup{}))
+			sub.must(r.box.Client().DeleteAllOf(t.Context(), &v1.CycleFreeze{}))
 			sub.must(r.box.Client().DeleteAllOf(t.Context(), &v1.CycleNodeRequest{}, client.InNamespace(metav1.NamespaceSystem)))
 		}()
 		test(&sub)
@@ -93,10 +94,13 @@ func (r *rig) nodeGroup(name string, edits ...func(*v1.NodeGroup)) *v1.NodeGroup
 	return group
 }
 
-func (r *rig) request(name string, status v1.CycleNodeRequestStatus) *v1.CycleNodeRequest {
+func (r *rig) request(name string, status v1.CycleNodeRequestStatus, edits ...func(*v1.CycleNodeRequest)) *v1.CycleNodeRequest {
 	r.Helper()
 	request := &v1.CycleNodeRequest{ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceSystem, Name: name}}
 	request.Spec.NodeGroupName = "workers"
+	for _, edit := range edits {
+		edit(request)
+	}
 	r.must(r.box.Client().Create(r.Context(), request))
 	r.report(request, status)
 	return request

@@ -6,6 +6,8 @@ import (
 	"fmt"
 
 	"github.com/spf13/cobra"
+	authenticationv1 "k8s.io/api/authentication/v1"
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -61,8 +63,8 @@ not succeed, or a plan has blockers; 3 --timeout passed; 130 interrupted.`,
 	root.PersistentFlags().VarP(&p.format, "output", "o", "Print the requests as json or yaml")
 	p.completeFlags(root)
 
-	root.AddCommand(p.withLocal(p.planCommand()), p.startCommand(), p.statusCommand(), p.watchCommand(),
-		p.pauseCommand(), p.resumeCommand(), p.cancelCommand())
+	root.AddCommand(p.withLocal(p.planCommand()), p.startCommand(), p.replaceCommand(), p.statusCommand(), p.watchCommand(),
+		p.pauseCommand(), p.resumeCommand(), p.cancelCommand(), p.approveCommand(), p.freezeCommand(), p.unfreezeCommand())
 	return root
 }
 
@@ -91,13 +93,16 @@ func (p *plugin) connect() error {
 	config.QPS = -1
 	config.WarningHandler = rest.NewWarningWriter(p.ErrOut, rest.WarningWriterOptions{Deduplicate: true})
 	scheme := runtime.NewScheme()
-	if err := v1.AddToScheme(scheme); err != nil {
+	if err := errors.Join(v1.AddToScheme(scheme), corev1.AddToScheme(scheme), authenticationv1.AddToScheme(scheme)); err != nil {
 		return err
 	}
-	// With two known kinds there is no need for discovery.
+	// With so few kinds there is no need for discovery.
 	mapper := meta.NewDefaultRESTMapper(nil)
 	mapper.Add(v1.GroupVersion.WithKind(requestKind), meta.RESTScopeNamespace)
 	mapper.Add(v1.GroupVersion.WithKind("NodeGroup"), meta.RESTScopeRoot)
+	mapper.Add(v1.GroupVersion.WithKind(freezeKind), meta.RESTScopeRoot)
+	mapper.Add(corev1.SchemeGroupVersion.WithKind("Node"), meta.RESTScopeRoot)
+	mapper.Add(authenticationv1.SchemeGroupVersion.WithKind("SelfSubjectReview"), meta.RESTScopeRoot)
 	p.client, err = client.NewWithWatch(config, client.Options{Scheme: scheme, Mapper: mapper})
 	return err
 }

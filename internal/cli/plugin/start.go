@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	authenticationv1 "k8s.io/api/authentication/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	v1 "github.com/cyclekit/kit/cyclekit/api/v1"
@@ -62,6 +64,7 @@ func (p *plugin) start(ctx context.Context, f *startFlags, names []string) error
 			p.say("a request for NodeGroup %s would be created", groups[i].Name)
 			continue
 		}
+		p.sign(ctx, &r.ObjectMeta)
 		if err := p.client.Create(ctx, r); err != nil {
 			return fmt.Errorf("creating the request for NodeGroup %s: %w", groups[i].Name, err)
 		}
@@ -71,4 +74,13 @@ func (p *plugin) start(ctx context.Context, f *startFlags, names []string) error
 		return p.watch(ctx, names, requests, f.timeout, succeeded)
 	}
 	return p.encode(names, requests)
+}
+
+// sign says on a new object who has asked for it. If the API server will not tell, the history
+// names this program instead.
+func (p *plugin) sign(ctx context.Context, object *metav1.ObjectMeta) {
+	var review authenticationv1.SelfSubjectReview
+	if p.client.Create(ctx, &review) == nil && review.Status.UserInfo.Username != "" {
+		metav1.SetMetaDataAnnotation(object, v1.AnnotationRequestedBy, review.Status.UserInfo.Username)
+	}
 }

@@ -15,14 +15,14 @@ import (
 func (p *plugin) watchCommand() *cobra.Command {
 	var timeout time.Duration
 	cmd := &cobra.Command{
-		Use:   "watch [REQUEST...]",
+		Use:   "watch [REQUEST|NODEGROUP...]",
 		Short: "Follow requests until they end",
 		Long: `Follow the named requests until they end, or all that are under way.
 
 Interrupting this does not stop them. The exit code is 2 unless all succeed.`,
 		ValidArgsFunction: p.completeRequests(underWay),
 		RunE: p.connected(func(cmd *cobra.Command, names []string) error {
-			requests, err := p.requests(cmd.Context(), names)
+			groups, requests, err := p.targets(cmd.Context(), names)
 			if err != nil {
 				return err
 			}
@@ -32,6 +32,9 @@ Interrupting this does not stop them. The exit code is 2 unless all succeed.`,
 			if len(requests) == 0 {
 				// Not a success: the one that the caller means may just have failed.
 				return fmt.Errorf("no request is under way in namespace %s", p.namespace())
+			}
+			if len(groups) > 0 {
+				names = nil // a NodeGroup gives a List
 			}
 			return p.watch(cmd.Context(), names, requests, timeout, succeeded)
 		}),

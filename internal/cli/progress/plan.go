@@ -3,6 +3,7 @@ package progress
 import (
 	"cmp"
 	"fmt"
+	"strings"
 
 	v1 "github.com/cyclekit/kit/cyclekit/api/v1"
 )
@@ -21,6 +22,7 @@ func Plan(r *v1.CycleNodeRequest, width int) string {
 		summary += ", " + plural(blocked, "node") + " blocked"
 	}
 	p.add("", summary)
+	p.outline(r)
 	if len(plan.Nodes) > 0 {
 		rows := [][]string{{"NODE", "ZONE", "PODS", ""}}
 		for _, n := range plan.Nodes {
@@ -49,10 +51,40 @@ func Plan(r *v1.CycleNodeRequest, width int) string {
 	return p.String()
 }
 
+// outline says in what order the nodes would go, and how long that would take.
+func (p *page) outline(r *v1.CycleNodeRequest) {
+	plan, stages := r.Status.Plan, r.Spec.CycleSettings.Stages
+	for i, nodes := range plan.Stages[:min(len(plan.Stages), len(stages))] {
+		text := "up to " + plural(nodes, "node")
+		if nodes < r.Status.Progress.Total {
+			if stages[i].Soak != "" {
+				text += ", then a soak of " + string(stages[i].Soak)
+			}
+			if stages[i].Approval {
+				text += ", then an approval"
+			}
+		}
+		p.add(fmt.Sprintf("Stage %d: ", i+1), text)
+	}
+	if len(plan.Zones) > 0 {
+		var zones []string
+		for _, zone := range plan.Zones {
+			zones = append(zones, cmp.Or(zone, "no zone"))
+		}
+		p.add("Zones: ", strings.Join(zones, ", then "))
+	}
+	if plan.Estimate != "" {
+		p.add("Time: ", fmt.Sprintf("about %s, at %s", plan.Estimate, plan.EstimateBasis))
+	}
+}
+
 func (p *page) finding(f v1.Finding) {
 	title := "Risk: " + f.Reason
 	if f.Blocks {
 		title = "Blocker: " + f.Reason
+	}
+	if f.Forecast {
+		title += " (a forecast; the node gets a try)"
 	}
 	if f.Node != "" {
 		title += " on " + f.Node

@@ -32,6 +32,9 @@ func (p *page) status(r *v1.CycleNodeRequest, lastDone time.Time) {
 	if m := message(r); m != "" {
 		p.add("", m)
 	}
+	if g := s.ClosedGate; g != nil {
+		p.gate(g, message(r))
+	}
 	if len(s.CurrentNodes) > 0 {
 		rows := [][]string{{"NODE", "STEP", "FOR", "WAITING"}}
 		for _, n := range s.CurrentNodes {
@@ -48,6 +51,21 @@ func (p *page) status(r *v1.CycleNodeRequest, lastDone time.Time) {
 		}
 		p.more(s.Progress.Blocked-int32(len(s.BlockedNodes)), "blocked")
 	}
+}
+
+// gate leaves out the message of g if that has been said.
+func (p *page) gate(g *v1.ClosedGate, said string) {
+	text := join(" ", g.Reason, g.Name)
+	if !strings.Contains(strings.ToLower(said), strings.ToLower(string(g.Message))) {
+		text += ": " + string(g.Message)
+	}
+	if g.Until != nil {
+		text += "; opens in " + span(time.Until(g.Until.Time))
+	}
+	if g.AskedEvery != "" {
+		text += "; asked again within " + string(g.AskedEvery)
+	}
+	p.add("Closed gate: ", text)
 }
 
 func (p *page) more(n int32, what string) {
@@ -124,7 +142,7 @@ func times(r *v1.CycleNodeRequest, lastDone time.Time) string {
 // counts down from the last finished node, and is 0 if there is no telling.
 func timeLeft(r *v1.CycleNodeRequest, lastDone time.Time) time.Duration {
 	n := r.Status.Progress
-	if r.Status.Phase != v1.PhaseCycling || n.Done <= 0 {
+	if r.Status.Phase != v1.PhaseCycling || n.Done <= 0 || len(r.Spec.CycleSettings.Stages) > 0 || r.Status.ClosedGate != nil {
 		return 0
 	}
 	atOnce := 1
@@ -161,5 +179,5 @@ func notes(s *v1.CycleNodeRequestStatus) []note {
 		}
 		all = append(all, note{"Blocked", name + ": " + string(n.Message)})
 	}
-	return all
+	return append(all, evidence(s.Evidence)...)
 }

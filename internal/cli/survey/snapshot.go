@@ -21,13 +21,34 @@ const pageSize = 500
 type snapshot struct {
 	client.Client
 	kinds map[schema.GroupVersionKind]map[client.ObjectKey]client.Object
+	// volumes are listed for each node.
+	volumes *corev1.PersistentVolumeList
 }
 
-func newSnapshot(c client.Client) snapshot {
-	return snapshot{c, map[schema.GroupVersionKind]map[client.ObjectKey]client.Object{}}
+func newSnapshot(c client.Client) *snapshot {
+	return &snapshot{Client: c, kinds: map[schema.GroupVersionKind]map[client.ObjectKey]client.Object{}}
 }
 
-func (s snapshot) Get(ctx context.Context, key client.ObjectKey, obj client.Object, _ ...client.GetOption) error {
+func (s *snapshot) List(ctx context.Context, list client.ObjectList, opts ...client.ListOption) error {
+	volumes, ok := list.(*corev1.PersistentVolumeList)
+	if !ok {
+		return s.Client.List(ctx, list, opts...)
+	}
+	if s.volumes == nil {
+		err := each(ctx, s.Client, &corev1.PersistentVolumeList{}, func(obj client.Object) error {
+			volumes.Items = append(volumes.Items, *obj.(*corev1.PersistentVolume))
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+		s.volumes = volumes
+	}
+	volumes.Items = s.volumes.Items
+	return nil
+}
+
+func (s *snapshot) Get(ctx context.Context, key client.ObjectKey, obj client.Object, _ ...client.GetOption) error {
 	kind, err := s.GroupVersionKindFor(obj)
 	if err != nil {
 		return err
@@ -45,7 +66,7 @@ func (s snapshot) Get(ctx context.Context, key client.ObjectKey, obj client.Obje
 	return nil
 }
 
-func (s snapshot) load(ctx context.Context, kind schema.GroupVersionKind) error {
+func (s *snapshot) load(ctx context.Context, kind schema.GroupVersionKind) error {
 	list, err := s.Scheme().New(kind.GroupVersion().WithKind(kind.Kind + "List"))
 	if err != nil {
 		return err

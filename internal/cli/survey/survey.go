@@ -59,7 +59,7 @@ type surveyor struct {
 // Take surveys the nodes that match selector, or only the named ones among them, as a
 // request with default settings would find them.
 func Take(ctx context.Context, c client.Client, selector labels.Selector, names []string) (*Survey, error) {
-	nodes, err := choose(ctx, c, selector, names)
+	nodes, objects, err := choose(ctx, c, selector, names)
 	if err != nil {
 		return nil, err
 	}
@@ -87,32 +87,36 @@ func Take(ctx context.Context, c client.Client, selector labels.Selector, names 
 	if err == nil {
 		err = s.inspect(ctx, moving)
 	}
+	if err == nil {
+		err = s.inspectVolumes(ctx, objects)
+	}
 	if err != nil {
 		return nil, err
 	}
 	return s.result(nodes), nil
 }
 
-func choose(ctx context.Context, c client.Client, selector labels.Selector, names []string) (nodes []Node, err error) {
+func choose(ctx context.Context, c client.Client, selector labels.Selector, names []string) (nodes []Node, objects []*corev1.Node, err error) {
 	named, missing := sets.New(names...), sets.New(names...)
 	err = each(ctx, c, &corev1.NodeList{}, func(n client.Object) error {
 		if missing.Delete(n.GetName()); len(named) == 0 || named.Has(n.GetName()) {
 			zone := cmp.Or(n.GetLabels()[corev1.LabelTopologyZone], n.GetLabels()[corev1.LabelFailureDomainBetaZone])
 			nodes = append(nodes, Node{PlannedNode: v1.PlannedNode{Name: n.GetName(), Zone: zone}})
+			objects = append(objects, &corev1.Node{ObjectMeta: n.(*corev1.Node).ObjectMeta})
 		}
 		return nil
 	}, client.MatchingLabelsSelector{Selector: selector})
 	switch {
 	case err != nil:
-		return nil, err
+		return nil, nil, err
 	case len(missing) > 0:
-		return nil, fmt.Errorf("no such node among those selected: %s", strings.Join(sets.List(missing), ", "))
+		return nil, nil, fmt.Errorf("no such node among those selected: %s", strings.Join(sets.List(missing), ", "))
 	case len(nodes) == 0:
 		// A typo in a selector must not pass for a clean bill of health.
-		return nil, errors.New("no node matches")
+		return nil, nil, errors.New("no node matches")
 	}
 	slices.SortFunc(nodes, func(a, b Node) int { return cmp.Compare(a.Name, b.Name) })
-	return nodes, nil
+	return nodes, objects, nil
 }
 
 func (s *surveyor) inspect(ctx context.Context, pods []corev1.Pod) error {
@@ -125,14 +129,30 @@ func (s *surveyor) inspect(ctx context.Context, pods []corev1.Pod) error {
 		return err
 	}
 	for i, f := range slices.Concat(blockers, risks) {
-		s.note(f, i < len(blockers))
+		s.note(f.Pod.Spec.NodeName, f, i < len(blockers))
+	}
+	return nil
+}
+
+// inspectVolumes finds the local volumes that no pod has led to.
+func (s *surveyor) inspectVolumes(ctx context.Context, nodes []*corev1.Node) error {
+	for _, n := range nodes {
+		findings, err := s.drainer.InspectNode(ctx, n)
+		if err != nil {
+			return err
+		}
+		for _, f := range findings {
+			if s.findings[cause{f.Reason, f.Cause}] == nil {
+				s.note(n.Name, f, true)
+			}
+		}
 	}
 	return nil
 }
 
 // note counts a finding with those of its cause. The one on the first node by name stands for all.
-func (s *surveyor) note(f drain.Finding, blocks bool) {
-	node, key := s.nodes[f.Pod.Spec.NodeName], cause{f.Reason, f.Cause}
+func (s *surveyor) note(on string, f drain.Finding, blocks bool) {
+	node, key := s.nodes[on], cause{f.Reason, f.Cause}
 	if blocks {
 		node.Blocked, node.BlockedBy = true, insert(node.BlockedBy, string(f.Reason))
 	}
@@ -143,7 +163,7 @@ func (s *surveyor) note(f drain.Finding, blocks bool) {
 	}
 	if known.Count == 0 || node.Name < known.Node {
 		known.Finding = v1.Finding{
-			Reason: string(f.Reason), Blocks: blocks, Node: node.Name, Count: known.Count,
+			Reason: string(f.Reason), Blocks: blocks, Forecast: blocks && f.Reason.Forecast(), Node: node.Name, Count: known.Count,
 			Message: v1.Message(f.Message), Remedy: v1.Message(f.Remedy),
 		}
 	}

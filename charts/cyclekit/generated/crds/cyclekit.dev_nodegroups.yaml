@@ -75,6 +75,14 @@ spec:
                 default: {}
                 description: Automation says when requests are generated.
                 properties:
+                  maxKubeletSkew:
+                    description: |-
+                      MaxKubeletSkew is how many minor versions behind the API server make a node
+                      outdated. It is not cycled while a replacement would be no newer. The default is no limit.
+                    format: int32
+                    maximum: 100
+                    minimum: 1
+                    type: integer
                   maxNodeAge:
                     description: MaxNodeAge is the age from which a node is outdated.
                       The default is none.
@@ -83,17 +91,17 @@ spec:
                     x-kubernetes-validations:
                     - message: must be above zero; leave it out for none
                       rule: self.matches('[1-9]')
-                    - message: must be a duration such as 90s, 10m or 1h30m; write
-                        24h for a day
-                      rule: self.matches('^(0|([0-9]{1,6}([.][0-9]{1,3})?(ms|s|m)|[0-9]{1,5}([.][0-9]{1,3})?h){1,4})$')
+                    - message: must be a duration such as 90s, 10m, 1h30m, 30d or
+                        4w
+                      rule: self.matches('^(0|([0-9]{1,6}([.][0-9]{1,3})?(ms|s|m)|[0-9]{1,5}([.][0-9]{1,3})?h|[0-9]{1,4}([.][0-9]{1,3})?d|[0-9]{1,3}([.][0-9]{1,3})?w){1,4})$')
                   maxUnhealthy:
                     anyOf:
                     - type: integer
                     - type: string
                     default: 20%
                     description: |-
-                      MaxUnhealthy withholds repair while more nodes than this are unhealthy: a
-                      count, or a percent rounded up.
+                      MaxUnhealthy holds repairs and generated rollouts while more nodes than this are
+                      unhealthy: a count, or a percent rounded up.
                     maxLength: 16
                     x-kubernetes-int-or-string: true
                     x-kubernetes-validations:
@@ -104,11 +112,22 @@ spec:
                     default: Report
                     description: |-
                       Outdated is Report or Cycle, for nodes that differ from their group's
-                      template, run an old revision of an OnDelete DaemonSet, or are too old.
+                      template, run an old revision of an OnDelete DaemonSet, have a maintenance
+                      notice, or are past maxNodeAge or maxKubeletSkew.
                     enum:
                     - Report
                     - Cycle
                     type: string
+                  soak:
+                    description: |-
+                      Soak is how long NodeGroups of a later priority wait after a rollout of this one has
+                      succeeded. The default is no time.
+                    maxLength: 32
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a duration such as 90s, 10m, 1h30m, 30d or
+                        4w
+                      rule: self.matches('^(0|([0-9]{1,6}([.][0-9]{1,3})?(ms|s|m)|[0-9]{1,5}([.][0-9]{1,3})?h|[0-9]{1,4}([.][0-9]{1,3})?d|[0-9]{1,3}([.][0-9]{1,3})?w){1,4})$')
                   unhealthy:
                     default: Report
                     description: Unhealthy is Report or Cycle, for nodes with one
@@ -131,9 +150,9 @@ spec:
                           maxLength: 32
                           type: string
                           x-kubernetes-validations:
-                          - message: must be a duration such as 90s, 10m or 1h30m;
-                              write 24h for a day
-                            rule: self.matches('^(0|([0-9]{1,6}([.][0-9]{1,3})?(ms|s|m)|[0-9]{1,5}([.][0-9]{1,3})?h){1,4})$')
+                          - message: must be a duration such as 90s, 10m, 1h30m, 30d
+                              or 4w
+                            rule: self.matches('^(0|([0-9]{1,6}([.][0-9]{1,3})?(ms|s|m)|[0-9]{1,5}([.][0-9]{1,3})?h|[0-9]{1,4}([.][0-9]{1,3})?d|[0-9]{1,3}([.][0-9]{1,3})?w){1,4})$')
                         status:
                           description: Status is "True", "False" or "Unknown", in
                             quotes.
@@ -162,25 +181,35 @@ spec:
                       properties:
                         days:
                           description: |-
-                            Days are those on which the window opens, such as Sat or Saturday. The
+                            Days are those on which the window opens, such as Sat, Saturday or Mon-Fri. The
                             default is every day.
                           items:
-                            maxLength: 16
-                            pattern: ^(?i)(mon(day)?|tue(sday)?|wed(nesday)?|thu(rsday)?|fri(day)?|sat(urday)?|sun(day)?)$
+                            maxLength: 24
                             type: string
+                            x-kubernetes-validations:
+                            - message: must be a day such as Sat or Saturday, or a
+                                range such as Mon-Fri
+                              rule: self.matches('^(?i)(mon(day)?|tue(sday)?|wed(nesday)?|thu(rsday)?|fri(day)?|sat(urday)?|sun(day)?)(
+                                ?- ?(mon(day)?|tue(sday)?|wed(nesday)?|thu(rsday)?|fri(day)?|sat(urday)?|sun(day)?))?$')
                           maxItems: 7
                           type: array
                         end:
                           description: End is when it closes. A time that is not after
                             start is on the next day.
-                          maxLength: 5
-                          pattern: ^(([01]?[0-9]|2[0-3]):[0-5][0-9]|24:00)$
+                          maxLength: 16
                           type: string
+                          x-kubernetes-validations:
+                          - message: must be a time of day from 00:00 to 24:00, such
+                              as 04:00
+                            rule: self.matches('^(([01]?[0-9]|2[0-3]):[0-5][0-9]|24:00)$')
                         start:
                           description: Start is when it opens, such as "22:00".
-                          maxLength: 5
-                          pattern: ^([01]?[0-9]|2[0-3]):[0-5][0-9]$
+                          maxLength: 16
                           type: string
+                          x-kubernetes-validations:
+                          - message: must be a time of day from 00:00 to 23:59, such
+                              as 22:00
+                            rule: self.matches('^([01]?[0-9]|2[0-3]):[0-5][0-9]$')
                         timeZone:
                           description: TimeZone is an IANA name such as Europe/Berlin.
                             The default is UTC.
@@ -204,8 +233,8 @@ spec:
                   allowLocalVolumes:
                     description: |-
                       AllowLocalVolumes gives up the data of persistent volumes that live on a node.
-                      Otherwise a pod that claims one blocks its node. Such a pod may never be scheduled
-                      again, so its workload is not waited for.
+                      Otherwise each blocks its node. A pod that claims one may never be scheduled again,
+                      so its workload is not waited for.
                     type: boolean
                   allowUnmanagedPods:
                     description: |-
@@ -231,9 +260,9 @@ spec:
                         maxLength: 32
                         type: string
                         x-kubernetes-validations:
-                        - message: must be a duration such as 90s, 10m or 1h30m; write
-                            24h for a day
-                          rule: self.matches('^(0|([0-9]{1,6}([.][0-9]{1,3})?(ms|s|m)|[0-9]{1,5}([.][0-9]{1,3})?h){1,4})$')
+                        - message: must be a duration such as 90s, 10m, 1h30m, 30d
+                            or 4w
+                          rule: self.matches('^(0|([0-9]{1,6}([.][0-9]{1,3})?(ms|s|m)|[0-9]{1,5}([.][0-9]{1,3})?h|[0-9]{1,4}([.][0-9]{1,3})?d|[0-9]{1,3}([.][0-9]{1,3})?w){1,4})$')
                     type: object
                   concurrency:
                     anyOf:
@@ -259,9 +288,9 @@ spec:
                     x-kubernetes-validations:
                     - message: must be above zero
                       rule: self.matches('[1-9]')
-                    - message: must be a duration such as 90s, 10m or 1h30m; write
-                        24h for a day
-                      rule: self.matches('^(0|([0-9]{1,6}([.][0-9]{1,3})?(ms|s|m)|[0-9]{1,5}([.][0-9]{1,3})?h){1,4})$')
+                    - message: must be a duration such as 90s, 10m, 1h30m, 30d or
+                        4w
+                      rule: self.matches('^(0|([0-9]{1,6}([.][0-9]{1,3})?(ms|s|m)|[0-9]{1,5}([.][0-9]{1,3})?h|[0-9]{1,4}([.][0-9]{1,3})?d|[0-9]{1,3}([.][0-9]{1,3})?w){1,4})$')
                   deleteUnreadyAfter:
                     description: |-
                       DeleteUnreadyAfter deletes a pod whose budget refuses its eviction once it
@@ -271,9 +300,9 @@ spec:
                     x-kubernetes-validations:
                     - message: must be above zero; leave it out for never
                       rule: self.matches('[1-9]')
-                    - message: must be a duration such as 90s, 10m or 1h30m; write
-                        24h for a day
-                      rule: self.matches('^(0|([0-9]{1,6}([.][0-9]{1,3})?(ms|s|m)|[0-9]{1,5}([.][0-9]{1,3})?h){1,4})$')
+                    - message: must be a duration such as 90s, 10m, 1h30m, 30d or
+                        4w
+                      rule: self.matches('^(0|([0-9]{1,6}([.][0-9]{1,3})?(ms|s|m)|[0-9]{1,5}([.][0-9]{1,3})?h|[0-9]{1,4}([.][0-9]{1,3})?d|[0-9]{1,3}([.][0-9]{1,3})?w){1,4})$')
                   forceAfterTimeout:
                     description: |-
                       ForceAfterTimeout deletes the pods that are left at cyclingTimeout, whatever
@@ -317,14 +346,14 @@ spec:
                     maxLength: 32
                     type: string
                     x-kubernetes-validations:
-                    - message: must be a duration such as 90s, 10m or 1h30m; write
-                        24h for a day
-                      rule: self.matches('^(0|([0-9]{1,6}([.][0-9]{1,3})?(ms|s|m)|[0-9]{1,5}([.][0-9]{1,3})?h){1,4})$')
+                    - message: must be a duration such as 90s, 10m, 1h30m, 30d or
+                        4w
+                      rule: self.matches('^(0|([0-9]{1,6}([.][0-9]{1,3})?(ms|s|m)|[0-9]{1,5}([.][0-9]{1,3})?h|[0-9]{1,4}([.][0-9]{1,3})?d|[0-9]{1,3}([.][0-9]{1,3})?w){1,4})$')
                   maxBlockedNodes:
                     default: 3
                     description: |-
                       MaxBlockedNodes halts the request once this many nodes have blocked mid-drain
-                      and been restored.
+                      and been restored. It bounds the tries of nodes that a budget seems to block.
                     format: int32
                     maximum: 25
                     minimum: 1
@@ -361,9 +390,9 @@ spec:
                     x-kubernetes-validations:
                     - message: must be above zero
                       rule: self.matches('[1-9]')
-                    - message: must be a duration such as 90s, 10m or 1h30m; write
-                        24h for a day
-                      rule: self.matches('^(0|([0-9]{1,6}([.][0-9]{1,3})?(ms|s|m)|[0-9]{1,5}([.][0-9]{1,3})?h){1,4})$')
+                    - message: must be a duration such as 90s, 10m, 1h30m, 30d or
+                        4w
+                      rule: self.matches('^(0|([0-9]{1,6}([.][0-9]{1,3})?(ms|s|m)|[0-9]{1,5}([.][0-9]{1,3})?h|[0-9]{1,4}([.][0-9]{1,3})?d|[0-9]{1,3}([.][0-9]{1,3})?w){1,4})$')
                   repairDrainTimeout:
                     default: 5m
                     description: |-
@@ -372,9 +401,9 @@ spec:
                     maxLength: 32
                     type: string
                     x-kubernetes-validations:
-                    - message: must be a duration such as 90s, 10m or 1h30m; write
-                        24h for a day
-                      rule: self.matches('^(0|([0-9]{1,6}([.][0-9]{1,3})?(ms|s|m)|[0-9]{1,5}([.][0-9]{1,3})?h){1,4})$')
+                    - message: must be a duration such as 90s, 10m, 1h30m, 30d or
+                        4w
+                      rule: self.matches('^(0|([0-9]{1,6}([.][0-9]{1,3})?(ms|s|m)|[0-9]{1,5}([.][0-9]{1,3})?h|[0-9]{1,4}([.][0-9]{1,3})?d|[0-9]{1,3}([.][0-9]{1,3})?w){1,4})$')
                   scaleUpTimeout:
                     default: 12m
                     description: ScaleUpTimeout is how long a replacement has to become
@@ -384,9 +413,9 @@ spec:
                     x-kubernetes-validations:
                     - message: must be above zero
                       rule: self.matches('[1-9]')
-                    - message: must be a duration such as 90s, 10m or 1h30m; write
-                        24h for a day
-                      rule: self.matches('^(0|([0-9]{1,6}([.][0-9]{1,3})?(ms|s|m)|[0-9]{1,5}([.][0-9]{1,3})?h){1,4})$')
+                    - message: must be a duration such as 90s, 10m, 1h30m, 30d or
+                        4w
+                      rule: self.matches('^(0|([0-9]{1,6}([.][0-9]{1,3})?(ms|s|m)|[0-9]{1,5}([.][0-9]{1,3})?h|[0-9]{1,4}([.][0-9]{1,3})?d|[0-9]{1,3}([.][0-9]{1,3})?w){1,4})$')
                   singleReplica:
                     default: Evict
                     description: |-
@@ -396,6 +425,48 @@ spec:
                     - Evict
                     - Restart
                     type: string
+                  stages:
+                    description: |-
+                      Stages come after the canaries. Once a stage's nodes are done, no other starts
+                      until it has soaked and been approved. After the last, the rest follow.
+                    items:
+                      description: Stage is a point at which a request stops starting
+                        nodes for a while.
+                      properties:
+                        approval:
+                          description: Approval also waits until the request's approvedStage
+                            has reached this stage.
+                          type: boolean
+                        nodes:
+                          anyOf:
+                          - type: integer
+                          - type: string
+                          description: |-
+                            Nodes is how many nodes are done at the end of the stage, those of earlier stages
+                            and canaries included: a count, or a percent of the chosen nodes, rounded down to
+                            at least 1.
+                          maxLength: 16
+                          x-kubernetes-int-or-string: true
+                          x-kubernetes-validations:
+                          - message: must be a count from 1 to 10000 or a percent
+                              from 1% to 100%
+                            rule: 'type(self) == int ? self >= 1 && self <= 10000
+                              : self.matches(''^([1-9][0-9]{0,3}|([1-9][0-9]?|100)%)$'')'
+                        soak:
+                          description: |-
+                            Soak is how long the new nodes, their checks and the moved workloads must then be
+                            healthy. The default is no time.
+                          maxLength: 32
+                          type: string
+                          x-kubernetes-validations:
+                          - message: must be a duration such as 90s, 10m, 1h30m, 30d
+                              or 4w
+                            rule: self.matches('^(0|([0-9]{1,6}([.][0-9]{1,3})?(ms|s|m)|[0-9]{1,5}([.][0-9]{1,3})?h|[0-9]{1,4}([.][0-9]{1,3})?d|[0-9]{1,3}([.][0-9]{1,3})?w){1,4})$')
+                      required:
+                      - nodes
+                      type: object
+                    maxItems: 16
+                    type: array
                   strategy:
                     default: Surge
                     description: |-
@@ -405,6 +476,11 @@ spec:
                     - Surge
                     - TerminateFirst
                     type: string
+                  surgePods:
+                    description: |-
+                      SurgePods moves a Deployment's pod whose budget leaves no room by having an extra
+                      pod Ready first. The Deployment itself is not changed.
+                    type: boolean
                   volumeDetachTimeout:
                     default: 6m
                     description: |-
@@ -413,10 +489,77 @@ spec:
                     maxLength: 32
                     type: string
                     x-kubernetes-validations:
-                    - message: must be a duration such as 90s, 10m or 1h30m; write
-                        24h for a day
-                      rule: self.matches('^(0|([0-9]{1,6}([.][0-9]{1,3})?(ms|s|m)|[0-9]{1,5}([.][0-9]{1,3})?h){1,4})$')
+                    - message: must be a duration such as 90s, 10m, 1h30m, 30d or
+                        4w
+                      rule: self.matches('^(0|([0-9]{1,6}([.][0-9]{1,3})?(ms|s|m)|[0-9]{1,5}([.][0-9]{1,3})?h|[0-9]{1,4}([.][0-9]{1,3})?d|[0-9]{1,3}([.][0-9]{1,3})?w){1,4})$')
+                  zoneOrder:
+                    description: |-
+                      ZoneOrder is Spread, the default, or OneAtATime, which finishes a zone before it
+                      starts a node in the next.
+                    enum:
+                    - Spread
+                    - OneAtATime
+                    type: string
                 type: object
+              gates:
+                description: Gates keep nodes from starting while their queries return
+                  series.
+                items:
+                  description: |-
+                    Gate keeps nodes from starting while a query returns any series, as an alert rule
+                    would fire, or cannot be asked.
+                  properties:
+                    name:
+                      description: Name is how status and metrics refer to it.
+                      maxLength: 63
+                      minLength: 1
+                      type: string
+                    onFailure:
+                      default: Pause
+                      description: |-
+                        OnFailure is Pause, which reopens by itself, or Fail, which halts the request on a
+                        series. Both only wait while the query cannot be asked.
+                      enum:
+                      - Pause
+                      - Fail
+                      type: string
+                    prometheus:
+                      description: Prometheus is the query, and whom to ask.
+                      properties:
+                        query:
+                          description: Query is PromQL that returns nothing while
+                            all is well.
+                          maxLength: 4096
+                          minLength: 1
+                          type: string
+                        secretName:
+                          description: |-
+                            SecretName names a Secret in the request's namespace, with a bearer token under
+                            the key token, or TLS material under ca.crt, tls.crt and tls.key.
+                          maxLength: 253
+                          type: string
+                        url:
+                          description: |-
+                            URL is the server's base URL. Its host is a Service's name ending in .svc or
+                            .svc.cluster.local, or a host that the controller allows.
+                          maxLength: 1024
+                          type: string
+                          x-kubernetes-validations:
+                          - message: must be a URL that begins with http:// or https://
+                            rule: self.matches('^https?://.+')
+                      required:
+                      - query
+                      - url
+                      type: object
+                  required:
+                  - name
+                  - prometheus
+                  type: object
+                maxItems: 8
+                type: array
+                x-kubernetes-list-map-keys:
+                - name
+                x-kubernetes-list-type: map
               healthChecks:
                 description: HealthChecks must pass on a new node before it counts
                   as a replacement.
@@ -425,20 +568,29 @@ spec:
                   properties:
                     endpoint:
                       description: |-
-                        Endpoint is an http or https URL. Its host is {{ .NodeIP }}, a Service's name
-                        ending in .svc or .svc.cluster.local, or a host that the controller allows.
-                        Redirects are not followed.
+                        Endpoint is an http or https URL. Its host is {{ .NodeIP }} or {{ .NodeName }}, a
+                        Service's name ending in .svc or .svc.cluster.local, or a host that the controller
+                        allows. Both may stand in the path and the query too. Redirects are not followed.
                       maxLength: 1024
-                      pattern: ^https?://.+
                       type: string
+                      x-kubernetes-validations:
+                      - message: must be a URL that begins with http:// or https://
+                        rule: self.matches('^https?://.+')
                     regexMatch:
-                      description: RegexMatch must match within the first MiB of the
-                        body, if it is set.
+                      description: |-
+                        RegexMatch must match within the first MiB of the body, if it is set. A newline
+                        at the end of the body need not be matched.
                       maxLength: 1024
                       type: string
                       x-kubernetes-validations:
                       - message: must be a regular expression in RE2 syntax
                         rule: type(''.matches(self)) == bool
+                    secretName:
+                      description: |-
+                        SecretName names a Secret in the request's namespace, with a bearer token under
+                        the key token, or TLS material under ca.crt, tls.crt and tls.key.
+                      maxLength: 253
+                      type: string
                     tls:
                       description: TLS sets whom to trust and which client certificate
                         to present.
@@ -462,7 +614,8 @@ spec:
                         secretName:
                           description: |-
                             SecretName names a Secret in the request's namespace. Its ca.crt, tls.crt and
-                            tls.key stand in for the variables that are not named.
+                            tls.key stand in for the variables that are not named. It is read as the check's
+                            own secretName is, and that comes first.
                           maxLength: 253
                           type: string
                       type: object
@@ -486,9 +639,9 @@ spec:
                       maxLength: 32
                       type: string
                       x-kubernetes-validations:
-                      - message: must be a duration such as 90s, 10m or 1h30m; write
-                          24h for a day
-                        rule: self.matches('^(0|([0-9]{1,6}([.][0-9]{1,3})?(ms|s|m)|[0-9]{1,5}([.][0-9]{1,3})?h){1,4})$')
+                      - message: must be a duration such as 90s, 10m, 1h30m, 30d or
+                          4w
+                        rule: self.matches('^(0|([0-9]{1,6}([.][0-9]{1,3})?(ms|s|m)|[0-9]{1,5}([.][0-9]{1,3})?h|[0-9]{1,4}([.][0-9]{1,3})?d|[0-9]{1,3}([.][0-9]{1,3})?w){1,4})$')
                   required:
                   - endpoint
                   type: object
@@ -588,20 +741,29 @@ spec:
                       properties:
                         endpoint:
                           description: |-
-                            Endpoint is an http or https URL. Its host is {{ .NodeIP }}, a Service's name
-                            ending in .svc or .svc.cluster.local, or a host that the controller allows.
-                            Redirects are not followed.
+                            Endpoint is an http or https URL. Its host is {{ .NodeIP }} or {{ .NodeName }}, a
+                            Service's name ending in .svc or .svc.cluster.local, or a host that the controller
+                            allows. Both may stand in the path and the query too. Redirects are not followed.
                           maxLength: 1024
-                          pattern: ^https?://.+
                           type: string
+                          x-kubernetes-validations:
+                          - message: must be a URL that begins with http:// or https://
+                            rule: self.matches('^https?://.+')
                         regexMatch:
-                          description: RegexMatch must match within the first MiB
-                            of the body, if it is set.
+                          description: |-
+                            RegexMatch must match within the first MiB of the body, if it is set. A newline
+                            at the end of the body need not be matched.
                           maxLength: 1024
                           type: string
                           x-kubernetes-validations:
                           - message: must be a regular expression in RE2 syntax
                             rule: type(''.matches(self)) == bool
+                        secretName:
+                          description: |-
+                            SecretName names a Secret in the request's namespace, with a bearer token under
+                            the key token, or TLS material under ca.crt, tls.crt and tls.key.
+                          maxLength: 253
+                          type: string
                         tls:
                           description: TLS sets whom to trust and which client certificate
                             to present.
@@ -625,7 +787,8 @@ spec:
                             secretName:
                               description: |-
                                 SecretName names a Secret in the request's namespace. Its ca.crt, tls.crt and
-                                tls.key stand in for the variables that are not named.
+                                tls.key stand in for the variables that are not named. It is read as the check's
+                                own secretName is, and that comes first.
                               maxLength: 253
                               type: string
                           type: object
@@ -649,12 +812,16 @@ spec:
                           maxLength: 32
                           type: string
                           x-kubernetes-validations:
-                          - message: must be a duration such as 90s, 10m or 1h30m;
-                              write 24h for a day
-                            rule: self.matches('^(0|([0-9]{1,6}([.][0-9]{1,3})?(ms|s|m)|[0-9]{1,5}([.][0-9]{1,3})?h){1,4})$')
+                          - message: must be a duration such as 90s, 10m, 1h30m, 30d
+                              or 4w
+                            rule: self.matches('^(0|([0-9]{1,6}([.][0-9]{1,3})?(ms|s|m)|[0-9]{1,5}([.][0-9]{1,3})?h|[0-9]{1,4}([.][0-9]{1,3})?d|[0-9]{1,3}([.][0-9]{1,3})?w){1,4})$')
                       required:
                       - endpoint
                       type: object
+                    secretName:
+                      description: SecretName applies to the POST.
+                      maxLength: 253
+                      type: string
                     tls:
                       description: TLS applies to the POST.
                       properties:
@@ -677,7 +844,8 @@ spec:
                         secretName:
                           description: |-
                             SecretName names a Secret in the request's namespace. Its ca.crt, tls.crt and
-                            tls.key stand in for the variables that are not named.
+                            tls.key stand in for the variables that are not named. It is read as the check's
+                            own secretName is, and that comes first.
                           maxLength: 253
                           type: string
                       type: object
@@ -690,8 +858,10 @@ spec:
                         TriggerEndpoint gets an empty POST. It has the form of a health check's
                         endpoint, and is tried for the health check's waitPeriod.
                       maxLength: 1024
-                      pattern: ^https?://.+
                       type: string
+                      x-kubernetes-validations:
+                      - message: must be a URL that begins with http:// or https://
+                        rule: self.matches('^https?://.+')
                     validStatusCodes:
                       description: ValidStatusCodes are the answers to the POST that
                         pass. The default is 200.
@@ -749,6 +919,42 @@ spec:
                   before a rollout.
                 maxLength: 253
                 type: string
+              closedGate:
+                description: ClosedGate is what withholds a request that is needed,
+                  a repair before a rollout.
+                properties:
+                  askedEvery:
+                    description: AskedEvery is the longest that it goes without being
+                      asked again.
+                    maxLength: 32
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a duration such as 90s, 10m, 1h30m, 30d or
+                        4w
+                      rule: self.matches('^(0|([0-9]{1,6}([.][0-9]{1,3})?(ms|s|m)|[0-9]{1,5}([.][0-9]{1,3})?h|[0-9]{1,4}([.][0-9]{1,3})?d|[0-9]{1,3}([.][0-9]{1,3})?w){1,4})$')
+                  message:
+                    description: Message says why it is closed.
+                    maxLength: 2048
+                    type: string
+                  name:
+                    description: Name tells it from others of its kind, if there can
+                      be several.
+                    maxLength: 253
+                    type: string
+                  reason:
+                    description: Reason is the kind of gate, such as Frozen, Soaking
+                      or QueryFiring.
+                    maxLength: 128
+                    type: string
+                  until:
+                    description: Until is when it opens if nothing changes, where
+                      that is known.
+                    format: date-time
+                    type: string
+                required:
+                - message
+                - reason
+                type: object
               conditions:
                 description: Conditions are Valid, RollingOut and Repairing.
                 items:
@@ -817,6 +1023,70 @@ spec:
                   type: string
                 maxItems: 65
                 type: array
+              history:
+                description: History has the latest replaced nodes, oldest first.
+                  It outlives their requests.
+                items:
+                  description: Replacement is the record of one replaced node.
+                  properties:
+                    at:
+                      description: At is when its replacement was complete.
+                      format: date-time
+                      type: string
+                    forcedPods:
+                      description: |-
+                        ForcedPods are the first of the pods, as namespace/name, that were deleted or ended
+                        with the machine, and not evicted.
+                      items:
+                        maxLength: 317
+                        type: string
+                      maxItems: 10
+                      type: array
+                    machineID:
+                      description: MachineID is the old machine.
+                      maxLength: 256
+                      type: string
+                    newMachineID:
+                      description: NewMachineID is the new machine.
+                      maxLength: 256
+                      type: string
+                    newNode:
+                      description: NewNode took its place, unless a scale-in had removed
+                        that.
+                      maxLength: 253
+                      type: string
+                    node:
+                      description: Node is the old node.
+                      maxLength: 253
+                      type: string
+                    request:
+                      description: Request names the request.
+                      maxLength: 253
+                      type: string
+                    requestedBy:
+                      description: RequestedBy is that request's status.requestedBy.
+                      maxLength: 2048
+                      type: string
+                    took:
+                      description: Took is how long it was in flight, if that is known.
+                      maxLength: 32
+                      type: string
+                      x-kubernetes-validations:
+                      - message: must be a duration such as 90s, 10m, 1h30m, 30d or
+                          4w
+                        rule: self.matches('^(0|([0-9]{1,6}([.][0-9]{1,3})?(ms|s|m)|[0-9]{1,5}([.][0-9]{1,3})?h|[0-9]{1,4}([.][0-9]{1,3})?d|[0-9]{1,3}([.][0-9]{1,3})?w){1,4})$')
+                    why:
+                      description: Why says what was wrong with the old node.
+                      maxLength: 2048
+                      type: string
+                  required:
+                  - at
+                  - machineID
+                  - node
+                  - request
+                  type: object
+                maxItems: 50
+                type: array
               message:
                 description: Message says what is being done, or why nothing is.
                 maxLength: 2048
@@ -848,6 +1118,12 @@ spec:
                   type: object
                 maxItems: 8
                 type: array
+              rolledOutAt:
+                description: |-
+                  RolledOutAt is when a rollout last succeeded, from which automation.soak counts. One
+                  that was generated only for age or maintenance does not set it.
+                format: date-time
+                type: string
               unhealthy:
                 description: |-
                   Unhealthy is how many of them have one of unhealthyConditions, or have not

@@ -74,9 +74,17 @@ spec:
             type: object
           spec:
             description: |-
-              Spec says which nodes to replace, and how. Only paused, cancel,
+              Spec says which nodes to replace, and how. Only paused, cancel, approvedStage,
               cycleSettings.concurrency and cycleSettings.maxSurge can be changed.
             properties:
+              approvedStage:
+                description: |-
+                  ApprovedStage approves the stages up to this one, counted from 1. It may be set
+                  ahead, and skips no soak.
+                format: int32
+                maximum: 10000
+                minimum: 0
+                type: integer
               cancel:
                 description: Cancel rolls back the nodes in flight and ends the request.
                 type: boolean
@@ -87,8 +95,8 @@ spec:
                   allowLocalVolumes:
                     description: |-
                       AllowLocalVolumes gives up the data of persistent volumes that live on a node.
-                      Otherwise a pod that claims one blocks its node. Such a pod may never be scheduled
-                      again, so its workload is not waited for.
+                      Otherwise each blocks its node. A pod that claims one may never be scheduled again,
+                      so its workload is not waited for.
                     type: boolean
                   allowUnmanagedPods:
                     description: |-
@@ -114,9 +122,9 @@ spec:
                         maxLength: 32
                         type: string
                         x-kubernetes-validations:
-                        - message: must be a duration such as 90s, 10m or 1h30m; write
-                            24h for a day
-                          rule: self.matches('^(0|([0-9]{1,6}([.][0-9]{1,3})?(ms|s|m)|[0-9]{1,5}([.][0-9]{1,3})?h){1,4})$')
+                        - message: must be a duration such as 90s, 10m, 1h30m, 30d
+                            or 4w
+                          rule: self.matches('^(0|([0-9]{1,6}([.][0-9]{1,3})?(ms|s|m)|[0-9]{1,5}([.][0-9]{1,3})?h|[0-9]{1,4}([.][0-9]{1,3})?d|[0-9]{1,3}([.][0-9]{1,3})?w){1,4})$')
                     type: object
                   concurrency:
                     anyOf:
@@ -142,9 +150,9 @@ spec:
                     x-kubernetes-validations:
                     - message: must be above zero
                       rule: self.matches('[1-9]')
-                    - message: must be a duration such as 90s, 10m or 1h30m; write
-                        24h for a day
-                      rule: self.matches('^(0|([0-9]{1,6}([.][0-9]{1,3})?(ms|s|m)|[0-9]{1,5}([.][0-9]{1,3})?h){1,4})$')
+                    - message: must be a duration such as 90s, 10m, 1h30m, 30d or
+                        4w
+                      rule: self.matches('^(0|([0-9]{1,6}([.][0-9]{1,3})?(ms|s|m)|[0-9]{1,5}([.][0-9]{1,3})?h|[0-9]{1,4}([.][0-9]{1,3})?d|[0-9]{1,3}([.][0-9]{1,3})?w){1,4})$')
                   deleteUnreadyAfter:
                     description: |-
                       DeleteUnreadyAfter deletes a pod whose budget refuses its eviction once it
@@ -154,9 +162,9 @@ spec:
                     x-kubernetes-validations:
                     - message: must be above zero; leave it out for never
                       rule: self.matches('[1-9]')
-                    - message: must be a duration such as 90s, 10m or 1h30m; write
-                        24h for a day
-                      rule: self.matches('^(0|([0-9]{1,6}([.][0-9]{1,3})?(ms|s|m)|[0-9]{1,5}([.][0-9]{1,3})?h){1,4})$')
+                    - message: must be a duration such as 90s, 10m, 1h30m, 30d or
+                        4w
+                      rule: self.matches('^(0|([0-9]{1,6}([.][0-9]{1,3})?(ms|s|m)|[0-9]{1,5}([.][0-9]{1,3})?h|[0-9]{1,4}([.][0-9]{1,3})?d|[0-9]{1,3}([.][0-9]{1,3})?w){1,4})$')
                   forceAfterTimeout:
                     description: |-
                       ForceAfterTimeout deletes the pods that are left at cyclingTimeout, whatever
@@ -200,14 +208,14 @@ spec:
                     maxLength: 32
                     type: string
                     x-kubernetes-validations:
-                    - message: must be a duration such as 90s, 10m or 1h30m; write
-                        24h for a day
-                      rule: self.matches('^(0|([0-9]{1,6}([.][0-9]{1,3})?(ms|s|m)|[0-9]{1,5}([.][0-9]{1,3})?h){1,4})$')
+                    - message: must be a duration such as 90s, 10m, 1h30m, 30d or
+                        4w
+                      rule: self.matches('^(0|([0-9]{1,6}([.][0-9]{1,3})?(ms|s|m)|[0-9]{1,5}([.][0-9]{1,3})?h|[0-9]{1,4}([.][0-9]{1,3})?d|[0-9]{1,3}([.][0-9]{1,3})?w){1,4})$')
                   maxBlockedNodes:
                     default: 3
                     description: |-
                       MaxBlockedNodes halts the request once this many nodes have blocked mid-drain
-                      and been restored.
+                      and been restored. It bounds the tries of nodes that a budget seems to block.
                     format: int32
                     maximum: 25
                     minimum: 1
@@ -244,9 +252,9 @@ spec:
                     x-kubernetes-validations:
                     - message: must be above zero
                       rule: self.matches('[1-9]')
-                    - message: must be a duration such as 90s, 10m or 1h30m; write
-                        24h for a day
-                      rule: self.matches('^(0|([0-9]{1,6}([.][0-9]{1,3})?(ms|s|m)|[0-9]{1,5}([.][0-9]{1,3})?h){1,4})$')
+                    - message: must be a duration such as 90s, 10m, 1h30m, 30d or
+                        4w
+                      rule: self.matches('^(0|([0-9]{1,6}([.][0-9]{1,3})?(ms|s|m)|[0-9]{1,5}([.][0-9]{1,3})?h|[0-9]{1,4}([.][0-9]{1,3})?d|[0-9]{1,3}([.][0-9]{1,3})?w){1,4})$')
                   repairDrainTimeout:
                     default: 5m
                     description: |-
@@ -255,9 +263,9 @@ spec:
                     maxLength: 32
                     type: string
                     x-kubernetes-validations:
-                    - message: must be a duration such as 90s, 10m or 1h30m; write
-                        24h for a day
-                      rule: self.matches('^(0|([0-9]{1,6}([.][0-9]{1,3})?(ms|s|m)|[0-9]{1,5}([.][0-9]{1,3})?h){1,4})$')
+                    - message: must be a duration such as 90s, 10m, 1h30m, 30d or
+                        4w
+                      rule: self.matches('^(0|([0-9]{1,6}([.][0-9]{1,3})?(ms|s|m)|[0-9]{1,5}([.][0-9]{1,3})?h|[0-9]{1,4}([.][0-9]{1,3})?d|[0-9]{1,3}([.][0-9]{1,3})?w){1,4})$')
                   scaleUpTimeout:
                     default: 12m
                     description: ScaleUpTimeout is how long a replacement has to become
@@ -267,9 +275,9 @@ spec:
                     x-kubernetes-validations:
                     - message: must be above zero
                       rule: self.matches('[1-9]')
-                    - message: must be a duration such as 90s, 10m or 1h30m; write
-                        24h for a day
-                      rule: self.matches('^(0|([0-9]{1,6}([.][0-9]{1,3})?(ms|s|m)|[0-9]{1,5}([.][0-9]{1,3})?h){1,4})$')
+                    - message: must be a duration such as 90s, 10m, 1h30m, 30d or
+                        4w
+                      rule: self.matches('^(0|([0-9]{1,6}([.][0-9]{1,3})?(ms|s|m)|[0-9]{1,5}([.][0-9]{1,3})?h|[0-9]{1,4}([.][0-9]{1,3})?d|[0-9]{1,3}([.][0-9]{1,3})?w){1,4})$')
                   singleReplica:
                     default: Evict
                     description: |-
@@ -279,6 +287,48 @@ spec:
                     - Evict
                     - Restart
                     type: string
+                  stages:
+                    description: |-
+                      Stages come after the canaries. Once a stage's nodes are done, no other starts
+                      until it has soaked and been approved. After the last, the rest follow.
+                    items:
+                      description: Stage is a point at which a request stops starting
+                        nodes for a while.
+                      properties:
+                        approval:
+                          description: Approval also waits until the request's approvedStage
+                            has reached this stage.
+                          type: boolean
+                        nodes:
+                          anyOf:
+                          - type: integer
+                          - type: string
+                          description: |-
+                            Nodes is how many nodes are done at the end of the stage, those of earlier stages
+                            and canaries included: a count, or a percent of the chosen nodes, rounded down to
+                            at least 1.
+                          maxLength: 16
+                          x-kubernetes-int-or-string: true
+                          x-kubernetes-validations:
+                          - message: must be a count from 1 to 10000 or a percent
+                              from 1% to 100%
+                            rule: 'type(self) == int ? self >= 1 && self <= 10000
+                              : self.matches(''^([1-9][0-9]{0,3}|([1-9][0-9]?|100)%)$'')'
+                        soak:
+                          description: |-
+                            Soak is how long the new nodes, their checks and the moved workloads must then be
+                            healthy. The default is no time.
+                          maxLength: 32
+                          type: string
+                          x-kubernetes-validations:
+                          - message: must be a duration such as 90s, 10m, 1h30m, 30d
+                              or 4w
+                            rule: self.matches('^(0|([0-9]{1,6}([.][0-9]{1,3})?(ms|s|m)|[0-9]{1,5}([.][0-9]{1,3})?h|[0-9]{1,4}([.][0-9]{1,3})?d|[0-9]{1,3}([.][0-9]{1,3})?w){1,4})$')
+                      required:
+                      - nodes
+                      type: object
+                    maxItems: 16
+                    type: array
                   strategy:
                     default: Surge
                     description: |-
@@ -288,6 +338,11 @@ spec:
                     - Surge
                     - TerminateFirst
                     type: string
+                  surgePods:
+                    description: |-
+                      SurgePods moves a Deployment's pod whose budget leaves no room by having an extra
+                      pod Ready first. The Deployment itself is not changed.
+                    type: boolean
                   volumeDetachTimeout:
                     default: 6m
                     description: |-
@@ -296,13 +351,80 @@ spec:
                     maxLength: 32
                     type: string
                     x-kubernetes-validations:
-                    - message: must be a duration such as 90s, 10m or 1h30m; write
-                        24h for a day
-                      rule: self.matches('^(0|([0-9]{1,6}([.][0-9]{1,3})?(ms|s|m)|[0-9]{1,5}([.][0-9]{1,3})?h){1,4})$')
+                    - message: must be a duration such as 90s, 10m, 1h30m, 30d or
+                        4w
+                      rule: self.matches('^(0|([0-9]{1,6}([.][0-9]{1,3})?(ms|s|m)|[0-9]{1,5}([.][0-9]{1,3})?h|[0-9]{1,4}([.][0-9]{1,3})?d|[0-9]{1,3}([.][0-9]{1,3})?w){1,4})$')
+                  zoneOrder:
+                    description: |-
+                      ZoneOrder is Spread, the default, or OneAtATime, which finishes a zone before it
+                      starts a node in the next.
+                    enum:
+                    - Spread
+                    - OneAtATime
+                    type: string
                 type: object
               dryRun:
                 description: DryRun only writes to status.plan what would happen.
                 type: boolean
+              gates:
+                description: Gates keep nodes from starting while their queries return
+                  series.
+                items:
+                  description: |-
+                    Gate keeps nodes from starting while a query returns any series, as an alert rule
+                    would fire, or cannot be asked.
+                  properties:
+                    name:
+                      description: Name is how status and metrics refer to it.
+                      maxLength: 63
+                      minLength: 1
+                      type: string
+                    onFailure:
+                      default: Pause
+                      description: |-
+                        OnFailure is Pause, which reopens by itself, or Fail, which halts the request on a
+                        series. Both only wait while the query cannot be asked.
+                      enum:
+                      - Pause
+                      - Fail
+                      type: string
+                    prometheus:
+                      description: Prometheus is the query, and whom to ask.
+                      properties:
+                        query:
+                          description: Query is PromQL that returns nothing while
+                            all is well.
+                          maxLength: 4096
+                          minLength: 1
+                          type: string
+                        secretName:
+                          description: |-
+                            SecretName names a Secret in the request's namespace, with a bearer token under
+                            the key token, or TLS material under ca.crt, tls.crt and tls.key.
+                          maxLength: 253
+                          type: string
+                        url:
+                          description: |-
+                            URL is the server's base URL. Its host is a Service's name ending in .svc or
+                            .svc.cluster.local, or a host that the controller allows.
+                          maxLength: 1024
+                          type: string
+                          x-kubernetes-validations:
+                          - message: must be a URL that begins with http:// or https://
+                            rule: self.matches('^https?://.+')
+                      required:
+                      - query
+                      - url
+                      type: object
+                  required:
+                  - name
+                  - prometheus
+                  type: object
+                maxItems: 8
+                type: array
+                x-kubernetes-list-map-keys:
+                - name
+                x-kubernetes-list-type: map
               healthChecks:
                 description: HealthChecks must pass on a new node before it counts
                   as a replacement.
@@ -311,20 +433,29 @@ spec:
                   properties:
                     endpoint:
                       description: |-
-                        Endpoint is an http or https URL. Its host is {{ .NodeIP }}, a Service's name
-                        ending in .svc or .svc.cluster.local, or a host that the controller allows.
-                        Redirects are not followed.
+                        Endpoint is an http or https URL. Its host is {{ .NodeIP }} or {{ .NodeName }}, a
+                        Service's name ending in .svc or .svc.cluster.local, or a host that the controller
+                        allows. Both may stand in the path and the query too. Redirects are not followed.
                       maxLength: 1024
-                      pattern: ^https?://.+
                       type: string
+                      x-kubernetes-validations:
+                      - message: must be a URL that begins with http:// or https://
+                        rule: self.matches('^https?://.+')
                     regexMatch:
-                      description: RegexMatch must match within the first MiB of the
-                        body, if it is set.
+                      description: |-
+                        RegexMatch must match within the first MiB of the body, if it is set. A newline
+                        at the end of the body need not be matched.
                       maxLength: 1024
                       type: string
                       x-kubernetes-validations:
                       - message: must be a regular expression in RE2 syntax
                         rule: type(''.matches(self)) == bool
+                    secretName:
+                      description: |-
+                        SecretName names a Secret in the request's namespace, with a bearer token under
+                        the key token, or TLS material under ca.crt, tls.crt and tls.key.
+                      maxLength: 253
+                      type: string
                     tls:
                       description: TLS sets whom to trust and which client certificate
                         to present.
@@ -348,7 +479,8 @@ spec:
                         secretName:
                           description: |-
                             SecretName names a Secret in the request's namespace. Its ca.crt, tls.crt and
-                            tls.key stand in for the variables that are not named.
+                            tls.key stand in for the variables that are not named. It is read as the check's
+                            own secretName is, and that comes first.
                           maxLength: 253
                           type: string
                       type: object
@@ -372,14 +504,22 @@ spec:
                       maxLength: 32
                       type: string
                       x-kubernetes-validations:
-                      - message: must be a duration such as 90s, 10m or 1h30m; write
-                          24h for a day
-                        rule: self.matches('^(0|([0-9]{1,6}([.][0-9]{1,3})?(ms|s|m)|[0-9]{1,5}([.][0-9]{1,3})?h){1,4})$')
+                      - message: must be a duration such as 90s, 10m, 1h30m, 30d or
+                          4w
+                        rule: self.matches('^(0|([0-9]{1,6}([.][0-9]{1,3})?(ms|s|m)|[0-9]{1,5}([.][0-9]{1,3})?h|[0-9]{1,4}([.][0-9]{1,3})?d|[0-9]{1,3}([.][0-9]{1,3})?w){1,4})$')
                   required:
                   - endpoint
                   type: object
                 maxItems: 16
                 type: array
+              maxKubeletSkew:
+                description: |-
+                  MaxKubeletSkew is how many minor versions behind the API server make a node
+                  outdated, if the newest node of its group is ahead of it. The default is no limit.
+                format: int32
+                maximum: 100
+                minimum: 1
+                type: integer
               maxNodeAge:
                 description: |-
                   MaxNodeAge is the age from which onlyOutdated counts a node as outdated. The
@@ -389,9 +529,8 @@ spec:
                 x-kubernetes-validations:
                 - message: must be above zero; leave it out for none
                   rule: self.matches('[1-9]')
-                - message: must be a duration such as 90s, 10m or 1h30m; write 24h
-                    for a day
-                  rule: self.matches('^(0|([0-9]{1,6}([.][0-9]{1,3})?(ms|s|m)|[0-9]{1,5}([.][0-9]{1,3})?h){1,4})$')
+                - message: must be a duration such as 90s, 10m, 1h30m, 30d or 4w
+                  rule: self.matches('^(0|([0-9]{1,6}([.][0-9]{1,3})?(ms|s|m)|[0-9]{1,5}([.][0-9]{1,3})?h|[0-9]{1,4}([.][0-9]{1,3})?d|[0-9]{1,3}([.][0-9]{1,3})?w){1,4})$')
               nodeGroupName:
                 description: |-
                   NodeGroupName is a cloud group: an Auto Scaling group's name on AWS, a
@@ -420,8 +559,8 @@ spec:
               onlyOutdated:
                 description: |-
                   OnlyOutdated narrows the request to nodes that differ from their group's
-                  template, run an old revision of an OnDelete DaemonSet, or are older than
-                  maxNodeAge. Finding none is a success; an outdated replacement is a failure.
+                  template, run an old revision of an OnDelete DaemonSet, have a maintenance notice,
+                  or are past maxNodeAge or maxKubeletSkew. Finding none is a success; an outdated replacement is a failure.
                 type: boolean
               paused:
                 description: Paused starts no new node. Those in flight go on, and
@@ -440,20 +579,29 @@ spec:
                       properties:
                         endpoint:
                           description: |-
-                            Endpoint is an http or https URL. Its host is {{ .NodeIP }}, a Service's name
-                            ending in .svc or .svc.cluster.local, or a host that the controller allows.
-                            Redirects are not followed.
+                            Endpoint is an http or https URL. Its host is {{ .NodeIP }} or {{ .NodeName }}, a
+                            Service's name ending in .svc or .svc.cluster.local, or a host that the controller
+                            allows. Both may stand in the path and the query too. Redirects are not followed.
                           maxLength: 1024
-                          pattern: ^https?://.+
                           type: string
+                          x-kubernetes-validations:
+                          - message: must be a URL that begins with http:// or https://
+                            rule: self.matches('^https?://.+')
                         regexMatch:
-                          description: RegexMatch must match within the first MiB
-                            of the body, if it is set.
+                          description: |-
+                            RegexMatch must match within the first MiB of the body, if it is set. A newline
+                            at the end of the body need not be matched.
                           maxLength: 1024
                           type: string
                           x-kubernetes-validations:
                           - message: must be a regular expression in RE2 syntax
                             rule: type(''.matches(self)) == bool
+                        secretName:
+                          description: |-
+                            SecretName names a Secret in the request's namespace, with a bearer token under
+                            the key token, or TLS material under ca.crt, tls.crt and tls.key.
+                          maxLength: 253
+                          type: string
                         tls:
                           description: TLS sets whom to trust and which client certificate
                             to present.
@@ -477,7 +625,8 @@ spec:
                             secretName:
                               description: |-
                                 SecretName names a Secret in the request's namespace. Its ca.crt, tls.crt and
-                                tls.key stand in for the variables that are not named.
+                                tls.key stand in for the variables that are not named. It is read as the check's
+                                own secretName is, and that comes first.
                               maxLength: 253
                               type: string
                           type: object
@@ -501,12 +650,16 @@ spec:
                           maxLength: 32
                           type: string
                           x-kubernetes-validations:
-                          - message: must be a duration such as 90s, 10m or 1h30m;
-                              write 24h for a day
-                            rule: self.matches('^(0|([0-9]{1,6}([.][0-9]{1,3})?(ms|s|m)|[0-9]{1,5}([.][0-9]{1,3})?h){1,4})$')
+                          - message: must be a duration such as 90s, 10m, 1h30m, 30d
+                              or 4w
+                            rule: self.matches('^(0|([0-9]{1,6}([.][0-9]{1,3})?(ms|s|m)|[0-9]{1,5}([.][0-9]{1,3})?h|[0-9]{1,4}([.][0-9]{1,3})?d|[0-9]{1,3}([.][0-9]{1,3})?w){1,4})$')
                       required:
                       - endpoint
                       type: object
+                    secretName:
+                      description: SecretName applies to the POST.
+                      maxLength: 253
+                      type: string
                     tls:
                       description: TLS applies to the POST.
                       properties:
@@ -529,7 +682,8 @@ spec:
                         secretName:
                           description: |-
                             SecretName names a Secret in the request's namespace. Its ca.crt, tls.crt and
-                            tls.key stand in for the variables that are not named.
+                            tls.key stand in for the variables that are not named. It is read as the check's
+                            own secretName is, and that comes first.
                           maxLength: 253
                           type: string
                       type: object
@@ -542,8 +696,10 @@ spec:
                         TriggerEndpoint gets an empty POST. It has the form of a health check's
                         endpoint, and is tried for the health check's waitPeriod.
                       maxLength: 1024
-                      pattern: ^https?://.+
                       type: string
+                      x-kubernetes-validations:
+                      - message: must be a URL that begins with http:// or https://
+                        rule: self.matches('^https?://.+')
                     validStatusCodes:
                       description: ValidStatusCodes are the answers to the POST that
                         pass. The default is 200.
@@ -806,6 +962,46 @@ spec:
               rule: has(self.cycleSettings.canary) == has(oldSelf.cycleSettings.canary)
                 && (!has(self.cycleSettings.canary) || self.cycleSettings.canary ==
                 oldSelf.cycleSettings.canary)
+            - message: cycleSettings.surgePods cannot be changed; cancel this request
+                and make another
+              rule: '(has(self.cycleSettings.surgePods) ? self.cycleSettings.surgePods
+                : false) == (has(oldSelf.cycleSettings.surgePods) ? oldSelf.cycleSettings.surgePods
+                : false)'
+            - message: cycleSettings.zoneOrder cannot be changed; cancel this request
+                and make another
+              rule: '(has(self.cycleSettings.zoneOrder) ? self.cycleSettings.zoneOrder
+                : "Spread") == (has(oldSelf.cycleSettings.zoneOrder) ? oldSelf.cycleSettings.zoneOrder
+                : "Spread")'
+            - message: maxKubeletSkew cannot be changed; cancel this request and make
+                another
+              rule: '(has(self.maxKubeletSkew) ? self.maxKubeletSkew : 0) == (has(oldSelf.maxKubeletSkew)
+                ? oldSelf.maxKubeletSkew : 0)'
+            - message: cycleSettings.stages cannot be changed; cancel this request
+                and make another
+              rule: '(has(self.cycleSettings.stages) ? self.cycleSettings.stages.map(s,
+                [dyn(s.nodes), dyn(s.?soak.orValue("")), dyn(s.?approval.orValue(false))])
+                : []) == (has(oldSelf.cycleSettings.stages) ? oldSelf.cycleSettings.stages.map(s,
+                [dyn(s.nodes), dyn(s.?soak.orValue("")), dyn(s.?approval.orValue(false))])
+                : [])'
+            - message: gates cannot be changed; cancel this request and make another
+              rule: '(has(self.gates) ? self.gates.map(g, [g.name, g.onFailure, g.prometheus.url,
+                g.prometheus.query, g.prometheus.?secretName.orValue("")]) : []) ==
+                (has(oldSelf.gates) ? oldSelf.gates.map(g, [g.name, g.onFailure, g.prometheus.url,
+                g.prometheus.query, g.prometheus.?secretName.orValue("")]) : [])'
+            - message: healthChecks cannot be changed; cancel this request and make
+                another
+              rule: '(has(self.healthChecks) ? self.healthChecks.map(c, c.?secretName.orValue(""))
+                : []) == (has(oldSelf.healthChecks) ? oldSelf.healthChecks.map(c,
+                c.?secretName.orValue("")) : [])'
+            - message: preTerminationChecks cannot be changed; cancel this request
+                and make another
+              rule: '(has(self.preTerminationChecks) ? self.preTerminationChecks.map(c,
+                [c.?secretName.orValue(""), c.healthCheck.?secretName.orValue("")])
+                : []) == (has(oldSelf.preTerminationChecks) ? oldSelf.preTerminationChecks.map(c,
+                [c.?secretName.orValue(""), c.healthCheck.?secretName.orValue("")])
+                : [])'
+            - message: 'maxKubeletSkew needs onlyOutdated: true'
+              rule: '!has(self.maxKubeletSkew) || self.?onlyOutdated.orValue(false)'
             - message: name a cloud group in nodeGroupName or nodeGroupsList
               rule: (has(self.nodeGroupName) && size(self.nodeGroupName) > 0) || (has(self.nodeGroupsList)
                 && size(self.nodeGroupsList) > 0)
@@ -877,8 +1073,45 @@ spec:
                   type: object
                 maxItems: 64
                 type: array
+              closedGate:
+                description: ClosedGate is what keeps the next node from starting,
+                  if anything does.
+                properties:
+                  askedEvery:
+                    description: AskedEvery is the longest that it goes without being
+                      asked again.
+                    maxLength: 32
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a duration such as 90s, 10m, 1h30m, 30d or
+                        4w
+                      rule: self.matches('^(0|([0-9]{1,6}([.][0-9]{1,3})?(ms|s|m)|[0-9]{1,5}([.][0-9]{1,3})?h|[0-9]{1,4}([.][0-9]{1,3})?d|[0-9]{1,3}([.][0-9]{1,3})?w){1,4})$')
+                  message:
+                    description: Message says why it is closed.
+                    maxLength: 2048
+                    type: string
+                  name:
+                    description: Name tells it from others of its kind, if there can
+                      be several.
+                    maxLength: 253
+                    type: string
+                  reason:
+                    description: Reason is the kind of gate, such as Frozen, Soaking
+                      or QueryFiring.
+                    maxLength: 128
+                    type: string
+                  until:
+                    description: Until is when it opens if nothing changes, where
+                      that is known.
+                    format: date-time
+                    type: string
+                required:
+                - message
+                - reason
+                type: object
               conditions:
-                description: Conditions are Accepted, Finished, Successful and Failed.
+                description: Conditions are Accepted, Finished, Successful, Failed
+                  and Superseded.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -972,6 +1205,92 @@ spec:
                   type: object
                 maxItems: 12
                 type: array
+              evidence:
+                description: Evidence is what the first replacement that failed looked
+                  like.
+                properties:
+                  machineID:
+                    description: MachineID names the new machine.
+                    maxLength: 256
+                    type: string
+                  node:
+                    description: Node is that machine's, if it had joined.
+                    properties:
+                      conditions:
+                        description: Conditions are its conditions, with their reasons
+                          and messages.
+                        items:
+                          description: Message is text for people.
+                          maxLength: 2048
+                          type: string
+                        maxItems: 10
+                        type: array
+                      image:
+                        description: Image is its operating system, with the versions
+                          of its kernel, runtime and kubelet.
+                        maxLength: 2048
+                        type: string
+                      name:
+                        description: Name is the Node's.
+                        maxLength: 253
+                        type: string
+                      ready:
+                        description: Ready is set if it was.
+                        type: boolean
+                      taints:
+                        description: Taints are its taints.
+                        maxLength: 2048
+                        type: string
+                    required:
+                    - name
+                    type: object
+                  pod:
+                    description: Pod is one that was not Ready, if there was one.
+                    properties:
+                      container:
+                        description: Container is the first that was not ready.
+                        maxLength: 253
+                        type: string
+                      events:
+                        description: Events are the pod's latest, oldest first.
+                        items:
+                          description: Message is text for people.
+                          maxLength: 2048
+                          type: string
+                        maxItems: 5
+                        type: array
+                      exitCode:
+                        description: ExitCode is the one that it ended with.
+                        format: int32
+                        type: integer
+                      lastState:
+                        description: LastState is why that container last ended, such
+                          as OOMKilled.
+                        maxLength: 2048
+                        type: string
+                      name:
+                        description: Name is the pod's, as namespace/name.
+                        maxLength: 317
+                        type: string
+                      node:
+                        description: Node is where it was, unless it had not been
+                          scheduled.
+                        maxLength: 253
+                        type: string
+                      restarts:
+                        description: Restarts is how often it had been restarted.
+                        format: int32
+                        type: integer
+                      state:
+                        description: State is that container's, such as CrashLoopBackOff,
+                          or else the pod's.
+                        maxLength: 2048
+                        type: string
+                    required:
+                    - name
+                    - state
+                    type: object
+                type: object
               finishedAt:
                 description: FinishedAt is when the request ended.
                 format: date-time
@@ -1014,6 +1333,21 @@ spec:
               plan:
                 description: Plan is the result of a dry run.
                 properties:
+                  estimate:
+                    description: |-
+                      Estimate is how long it would take, with its soaks but with no wait for an approval,
+                      a gate or a blocked node.
+                    maxLength: 32
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a duration such as 90s, 10m, 1h30m, 30d or
+                        4w
+                      rule: self.matches('^(0|([0-9]{1,6}([.][0-9]{1,3})?(ms|s|m)|[0-9]{1,5}([.][0-9]{1,3})?h|[0-9]{1,4}([.][0-9]{1,3})?d|[0-9]{1,3}([.][0-9]{1,3})?w){1,4})$')
+                  estimateBasis:
+                    description: EstimateBasis says how long one node is taken to
+                      need, and why.
+                    maxLength: 2048
+                    type: string
                   findings:
                     description: |-
                       Findings are what would block or hurt, blockers first. Pods with one cause
@@ -1030,6 +1364,10 @@ spec:
                           description: Count is how many pods or groups it concerns.
                           format: int32
                           type: integer
+                        forecast:
+                          description: Forecast is set if that is only what a budget
+                            suggests. Each such node gets a try.
+                          type: boolean
                         message:
                           description: Message describes the first case.
                           maxLength: 2048
@@ -1090,6 +1428,22 @@ spec:
                     description: Pods is how many pods would move, over all nodes.
                     format: int32
                     type: integer
+                  stages:
+                    description: Stages is how many nodes would be done at the end
+                      of each stage.
+                    items:
+                      format: int32
+                      type: integer
+                    maxItems: 16
+                    type: array
+                  zones:
+                    description: Zones are the first zones in the order that they
+                      would go, under OneAtATime.
+                    items:
+                      maxLength: 63
+                      type: string
+                    maxItems: 32
+                    type: array
                 required:
                 - pods
                 type: object
@@ -1124,6 +1478,86 @@ spec:
                   was cancelled.
                 maxLength: 64
                 type: string
+              requestedBy:
+                description: |-
+                  RequestedBy is the NodeGroup that generated the request, or else its annotation
+                  cyclekit.dev/requested-by, or else the program that wrote its spec.
+                maxLength: 2048
+                type: string
+              stage:
+                description: Stage is how far the request has come through its stages.
+                properties:
+                  agents:
+                    description: Agents are the DaemonSets, as namespace/name, that
+                      have to work on those.
+                    items:
+                      maxLength: 317
+                      type: string
+                    maxItems: 32
+                    type: array
+                  nodes:
+                    description: Nodes are the latest new nodes, which a soak watches.
+                    items:
+                      maxLength: 253
+                      type: string
+                    maxItems: 20
+                    type: array
+                  passed:
+                    description: Passed is how many stages are behind it.
+                    format: int32
+                    type: integer
+                  soaked:
+                    description: Soaked is set once the soak of the next is over.
+                    type: boolean
+                  workloads:
+                    description: Workloads are the latest that were moved, which a
+                      soak watches too.
+                    items:
+                      description: MovedWorkload owns pods that are moved off a node.
+                      properties:
+                        baseline:
+                          description: Baseline is how many of its pods were Ready
+                            before any node in flight moved one.
+                          format: int32
+                          maximum: 2147483647
+                          minimum: 0
+                          type: integer
+                        evictions:
+                          description: Evictions are when its pods were evicted from
+                            this node.
+                          items:
+                            format: date-time
+                            pattern: ^[0-9-]{10}T[0-9:]{8}[.][0-9]{6}Z$
+                            type: string
+                          maxItems: 2048
+                          type: array
+                        kind:
+                          description: |-
+                            Kind is Deployment, ReplicaSet, StatefulSet, ReplicationController or Job, or any
+                            other as Kind.group.
+                          maxLength: 63
+                          type: string
+                        name:
+                          description: Name is the workload's.
+                          maxLength: 253
+                          type: string
+                        namespace:
+                          description: Namespace is the workload's.
+                          maxLength: 63
+                          type: string
+                        recovered:
+                          description: Recovered is set once it has been seen Ready
+                            again.
+                          type: boolean
+                      required:
+                      - baseline
+                      - kind
+                      - name
+                      - namespace
+                      type: object
+                    maxItems: 50
+                    type: array
+                type: object
               startedAt:
                 description: StartedAt is when the request locked its groups. It holds
                   them until it ends.

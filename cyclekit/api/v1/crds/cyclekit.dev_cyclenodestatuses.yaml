@@ -136,6 +136,10 @@ spec:
                 description: RequestUID is the request's UID.
                 maxLength: 64
                 type: string
+              staged:
+                description: Staged is set if a stage's soak has to know of the replacement
+                  and the moved workloads.
+                type: boolean
               strategy:
                 description: Strategy is the one that the node was started with.
                 enum:
@@ -172,6 +176,10 @@ spec:
                 maximum: 2147483647
                 minimum: 0
                 type: integer
+              why:
+                description: Why says what is wrong with the old node.
+                maxLength: 2048
+                type: string
             required:
             - group
             - node
@@ -220,6 +228,91 @@ spec:
                 format: date-time
                 pattern: ^[0-9-]{10}T[0-9:]{8}[.][0-9]{6}Z$
                 type: string
+              evidence:
+                description: Evidence is what the replacement looked like then.
+                properties:
+                  machineID:
+                    description: MachineID names the new machine.
+                    maxLength: 256
+                    type: string
+                  node:
+                    description: Node is that machine's, if it had joined.
+                    properties:
+                      conditions:
+                        description: Conditions are its conditions, with their reasons
+                          and messages.
+                        items:
+                          description: Message is text for people.
+                          maxLength: 2048
+                          type: string
+                        maxItems: 10
+                        type: array
+                      image:
+                        description: Image is its operating system, with the versions
+                          of its kernel, runtime and kubelet.
+                        maxLength: 2048
+                        type: string
+                      name:
+                        description: Name is the Node's.
+                        maxLength: 253
+                        type: string
+                      ready:
+                        description: Ready is set if it was.
+                        type: boolean
+                      taints:
+                        description: Taints are its taints.
+                        maxLength: 2048
+                        type: string
+                    required:
+                    - name
+                    type: object
+                  pod:
+                    description: Pod is one that was not Ready, if there was one.
+                    properties:
+                      container:
+                        description: Container is the first that was not ready.
+                        maxLength: 253
+                        type: string
+                      events:
+                        description: Events are the pod's latest, oldest first.
+                        items:
+                          description: Message is text for people.
+                          maxLength: 2048
+                          type: string
+                        maxItems: 5
+                        type: array
+                      exitCode:
+                        description: ExitCode is the one that it ended with.
+                        format: int32
+                        type: integer
+                      lastState:
+                        description: LastState is why that container last ended, such
+                          as OOMKilled.
+                        maxLength: 2048
+                        type: string
+                      name:
+                        description: Name is the pod's, as namespace/name.
+                        maxLength: 317
+                        type: string
+                      node:
+                        description: Node is where it was, unless it had not been
+                          scheduled.
+                        maxLength: 253
+                        type: string
+                      restarts:
+                        description: Restarts is how often it had been restarted.
+                        format: int32
+                        type: integer
+                      state:
+                        description: State is that container's, such as CrashLoopBackOff,
+                          or else the pod's.
+                        maxLength: 2048
+                        type: string
+                    required:
+                    - name
+                    - state
+                    type: object
+                type: object
               failure:
                 description: Failure says why the node is not being replaced as planned.
                 properties:
@@ -235,6 +328,14 @@ spec:
                 - message
                 - reason
                 type: object
+              forcedPods:
+                description: ForcedPods are the first of those that were not left
+                  to an eviction.
+                items:
+                  maxLength: 317
+                  type: string
+                maxItems: 10
+                type: array
               intent:
                 description: Intent is the latest cloud call that was saved in order
                   to be made.
@@ -408,8 +509,9 @@ spec:
                       maxItems: 2048
                       type: array
                     kind:
-                      description: Kind is Deployment, ReplicaSet, StatefulSet or
-                        ReplicationController.
+                      description: |-
+                        Kind is Deployment, ReplicaSet, StatefulSet, ReplicationController or Job, or any
+                        other as Kind.group.
                       maxLength: 63
                       type: string
                     name:

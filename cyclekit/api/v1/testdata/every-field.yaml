@@ -10,7 +10,11 @@ spec:
   nodeNames: [one]
   onlyOutdated: true
   maxNodeAge: 720h
+  maxKubeletSkew: 2
+  approvedStage: 1
   purpose: Repair
+  gates:
+    - {name: errors, onFailure: Fail, prometheus: {url: "http://prometheus.monitoring.svc", query: up == 0, secretName: reader}}
   paused: true
   cancel: true
   dryRun: true
@@ -23,10 +27,12 @@ spec:
       waitPeriod: 1m
       validStatusCodes: [204]
       regexMatch: ok
+      secretName: token
       tls: &tls {rootCA: CA, crt: CRT, key: KEY, secretName: checks}
   preTerminationChecks:
     - triggerEndpoint: https://{{ .NodeIP }}/leave
       validStatusCodes: [202]
+      secretName: token
       tls: *tls
       healthCheck: *check
   cycleSettings:
@@ -49,4 +55,7 @@ spec:
     ignorePodsLabels: {app: [logs]}
     ignoreNamespaces: [batch]
     singleReplica: Restart
+    surgePods: true
+    zoneOrder: OneAtATime
+    stages: [{nodes: 2, soak: 1m, approval: true}]
     canary: {nodes: 2, soak: 1m}

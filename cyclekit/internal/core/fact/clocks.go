@@ -50,6 +50,11 @@ func (c *Clocks) find(name string) *clock {
 // Elapsed returns what a clock has counted.
 func (c *Clocks) Elapsed(name string) time.Duration { return c.find(name).elapsed }
 
+// Unsaved returns how much of that a restart would lose.
+func (c *Clocks) Unsaved(name string) time.Duration {
+	return c.find(name).elapsed - c.find(name).stored
+}
+
 // Run says that a clock's condition holds, and reports whether its limit is up.
 func (c *Clocks) Run(name string, limit time.Duration) (up bool) {
 	k := c.find(name)

@@ -9,6 +9,7 @@ import (
 
 	v1 "github.com/cyclekit/kit/cyclekit/api/v1"
 	"github.com/cyclekit/kit/cyclekit/drain"
+	"github.com/cyclekit/kit/cyclekit/gates"
 	"github.com/cyclekit/kit/cyclekit/internal/marks"
 	"github.com/cyclekit/kit/cyclekit/internal/settings"
 	"github.com/cyclekit/kit/providers"
@@ -110,6 +111,8 @@ type Evict struct {
 	Gentle, Force bool
 	// StuckAfter, if not nil, is how long past its grace period a pod counts as gone.
 	StuckAfter *time.Duration
+	// Since is when the first pod was moved off the node, or zero.
+	Since time.Time
 
 	Progress drain.Progress
 }
@@ -135,6 +138,47 @@ type Inspect struct {
 	Findings []drain.Finding
 }
 
+// InspectNode is drain.Drainer's, from a list of volumes that was begun after a time.
+type InspectNode struct {
+	Outcome
+	Node  *corev1.Node
+	After time.Time
+
+	Findings []drain.Finding
+}
+
+// PodVolumes is what a pod's volumes ask of a node.
+type PodVolumes struct {
+	Drivers    []string
+	Affinities []*corev1.NodeSelector
+}
+
+// ReadVolumes reads those of a pod.
+type ReadVolumes struct {
+	Outcome
+	Pod *corev1.Pod
+
+	Volumes PodVolumes
+}
+
+// ListDrivers names the CSI drivers that have registered on a node.
+type ListDrivers struct {
+	Outcome
+	Node string
+
+	Drivers []string
+}
+
+// CollectEvidence describes a Node and a pod that is failing: one of Workload if that is set,
+// or else one on the Node. What it has found is valid beside an error.
+type CollectEvidence struct {
+	Outcome
+	Node     string
+	Workload Workload
+
+	Evidence v1.Evidence
+}
+
 // FindZonalPod describes one of some pods that cannot leave its zone, if there is one.
 type FindZonalPod struct {
 	Outcome
@@ -152,11 +196,6 @@ type ListVolumes struct {
 	Volumes []string
 }
 
-// Workload names an owner of pods.
-type Workload struct{ Kind, Namespace, Name string }
-
-func (w Workload) String() string { return w.Kind + " " + w.Namespace + "/" + w.Name }
-
 // ReadWorkload reads one live. One that is gone, or going, has no replicas.
 type ReadWorkload struct {
 	Outcome
@@ -165,6 +204,8 @@ type ReadWorkload struct {
 	Version string
 	// Replicas are wanted, Pods exist, and Ready are ready.
 	Replicas, Pods, Ready int32
+	// Uncounted is set if nothing says how many pods it wants, so that Replicas is only Pods.
+	Uncounted bool
 	// Deployment owns it, if it is a ReplicaSet.
 	Deployment string
 	// RestartedAt is that of a Deployment's last rolling restart.
@@ -245,10 +286,27 @@ type PatchNodeGroup struct {
 	After *v1.NodeGroup
 }
 
-// ValidateChecks fails if a request's HTTP checks could never be made.
+// ValidateChecks fails if a request's HTTP checks or queries could never be made.
 type ValidateChecks struct {
 	Outcome
 	Settings settings.Settings
+}
+
+// ListFreezes lists them live. There are none if their CRD is missing.
+type ListFreezes struct {
+	Outcome
+	Began Moment
+
+	Items []v1.CycleFreeze
+	// Forbidden is set if the controller may not look.
+	Forbidden bool
+}
+
+// ReadVersion asks the API server for its version.
+type ReadVersion struct {
+	Outcome
+
+	Version string
 }
 
 // Plan inspects the pods of a dry run's nodes.
@@ -256,7 +314,8 @@ type Plan struct {
 	Outcome
 	Settings settings.Settings
 	// Nodes are in the order that they would go.
-	Nodes []v1.PlannedNode
+	Nodes   []v1.PlannedNode
+	Objects []*corev1.Node
 	// Findings are those known already.
 	Findings []v1.Finding
 	// LastInZone are the nodes that would leave their zone empty.
@@ -276,6 +335,48 @@ type Probe struct {
 
 	// Node and Check are the indexes of those that its error is about.
 	Node, Check int
+}
+
+// Query asks the queries of some gates, in the background.
+type Query struct {
+	Outcome
+	Gates []v1.Gate
+	Began time.Time
+
+	// Answers has one for each gate.
+	Answers []QueryAnswer
+}
+
+// QueryAnswer is what one query has returned.
+type QueryAnswer struct {
+	// Series has the labels of one, if there were any.
+	Series string
+	Err    error
+}
+
+// AskGate asks the embedding program's gates whether a request may start a node, in the background.
+type AskGate struct {
+	Outcome
+	Request *v1.CycleNodeRequest
+
+	Decision gates.Decision
+}
+
+// Hook is a point at which the embedding program's code runs.
+type Hook string
+
+// The hooks.
+const (
+	BeforeDrain       Hook = "before the drain"
+	BeforeTermination Hook = "before the termination"
+)
+
+// RunHook runs one for a node, in the background.
+type RunHook struct {
+	Outcome
+	Hook    Hook
+	Request *v1.CycleNodeRequest
+	Node    v1.NodeIdentity
 }
 
 // ReadGroup is the provider's. It runs in the background.

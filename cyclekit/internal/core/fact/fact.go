@@ -39,6 +39,16 @@ type Facts struct {
 	Groups     *Groups
 	// Journals are the nodes in flight, in the order of their names.
 	Journals []*Journal
+	Freezes  Freezes
+	Server   Server
+	// Embedder is what the program that embeds the controller has added to it.
+	Embedder Embedder
+}
+
+// Embedder says whether there are gates to ask, and which hooks to run.
+type Embedder struct {
+	Gate  bool
+	Hooks []Hook
 }
 
 // Journal is a node in flight, as every decision sees it. It may be ahead of what is
@@ -83,7 +93,7 @@ func (j *Journal) PassedCanary() bool {
 
 // HasOutcome reports whether j has come to something that its request must store.
 func (j *Journal) HasOutcome() bool {
-	return j.Status.Failure != nil || j.Status.Leftover != "" || j.PassedCanary()
+	return j.Status.Failure != nil || j.Status.Leftover != "" || j.PassedCanary() || j.Spec.Staged && j.Status.Retired
 }
 
 // Holder returns the journal that is about a machine, or nil.

@@ -149,7 +149,7 @@ func (gs *Groups) End(e *ReadGroup, nodes *Nodes, now time.Time) *Group {
 		g.tried = e.Began
 	}
 	if now.Sub(e.Began.Time) <= longestRead && (g.Latest == nil || e.Began.After(g.Latest.Began)) {
-		g.Latest = &Read{Group: e.Group, Began: e.Began, Ended: now, Ages: agesOf(e.Group, nodes)}
+		g.Latest = newRead(e.Group, nodes, e.Began, now)
 	}
 	return g
 }

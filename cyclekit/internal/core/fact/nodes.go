@@ -1,9 +1,7 @@
 package fact
 
 import (
-	"maps"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 )
@@ -83,19 +81,6 @@ func CutOff(node *corev1.Node) bool {
 // Serving reports whether node is Ready and schedulable.
 func Serving(node *corev1.Node) bool {
 	return Ready(node) && !node.Spec.Unschedulable && node.DeletionTimestamp == nil
-}
-
-// Devices returns the extended resources among some, such as GPUs, or nil.
-func Devices(all corev1.ResourceList) (devices corev1.ResourceList) {
-	for _, name := range slices.Sorted(maps.Keys(all)) {
-		if domain, _, found := strings.Cut(string(name), "/"); found && !strings.HasSuffix(domain, "kubernetes.io") {
-			if devices == nil {
-				devices = corev1.ResourceList{}
-			}
-			devices[name] = all[name]
-		}
-	}
-	return devices
 }
 
 // Zone returns node's zone, or "".

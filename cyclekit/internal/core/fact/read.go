@@ -18,6 +18,9 @@ type Read struct {
 	Ended time.Time
 	// Ages has each member: those with no Node, and then the rest, youngest first.
 	Ages []Age
+	// NewestKubelet is the minor version of the youngest Node that matches the template, or 0.
+	// It is all there is to tell what a replacement would run.
+	NewestKubelet int
 }
 
 // Age is a member with the creation time of its Node, which is zero if it had none.
@@ -26,12 +29,20 @@ type Age struct {
 	Created time.Time
 }
 
-func agesOf(group *providers.Group, nodes *Nodes) []Age {
-	ages := make([]Age, len(group.Members))
+func newRead(group *providers.Group, nodes *Nodes, began Moment, ended time.Time) *Read {
+	read, ages := &Read{Group: group, Began: began, Ended: ended}, make([]Age, len(group.Members))
+	var youngest time.Time
 	for i, id := range slices.Sorted(maps.Keys(group.Members)) {
 		ages[i].ID = id
-		if node := nodes.Of(group.Members[id].ProviderID); node != nil {
-			ages[i].Created = node.CreationTimestamp.Time
+		member := group.Members[id]
+		node := nodes.Of(member.ProviderID)
+		if node == nil {
+			continue
+		}
+		ages[i].Created = node.CreationTimestamp.Time
+		if version := node.Status.NodeInfo.KubeletVersion; member.Drift == "" && version != "" &&
+			cmp.Or(ages[i].Created.Compare(youngest), cmp.Compare(Minor(version), read.NewestKubelet)) > 0 {
+			youngest, read.NewestKubelet = ages[i].Created, Minor(version)
 		}
 	}
 	slices.SortFunc(ages, func(a, b Age) int {
@@ -43,7 +54,8 @@ func agesOf(group *providers.Group, nodes *Nodes) []Age {
 		}
 		return cmp.Compare(a.ID, b.ID)
 	})
-	return ages
+	read.Ages = ages
+	return read
 }
 
 // Present returns the very machine that id names, if it still exists. A member of the
@@ -65,18 +77,22 @@ func (r *Read) Leaving(id *v1.NodeIdentity) bool {
 	return found && m.State == providers.Leaving
 }
 
-// Member is a machine together with its group's canonical id.
+// Member is a machine together with its group's canonical id and NewestKubelet.
 type Member struct {
 	providers.Member
-	Group string
+	Group         string
+	NewestKubelet int
 }
+
+// Member returns the one with an id.
+func (r *Read) Member(id string) Member { return Member{r.Members[id], r.ID, r.NewestKubelet} }
 
 // Members yields the machines of some reads.
 func Members(reads []*Read) func(yield func(Member) bool) {
 	return func(yield func(Member) bool) {
 		for _, read := range reads {
 			for _, a := range read.Ages {
-				if !yield(Member{read.Members[a.ID], read.ID}) {
+				if !yield(read.Member(a.ID)) {
 					return
 				}
 			}

@@ -22,6 +22,14 @@ type Event struct {
 // Notice is for the notifier.
 type Notice struct{ notify.Notice }
 
+// Replaced is the record of one node, for the log, the notifier and its NodeGroup.
+type Replaced struct {
+	Record v1.Replacement
+	// Group is the cloud's. Request is nil if it no longer exists.
+	Group   string
+	Request *v1.CycleNodeRequest
+}
+
 // Log is a line of the log, which is an error if Err is set.
 type Log struct {
 	Message string
@@ -66,11 +74,12 @@ type Denied struct {
 	Reason    string
 }
 
-// HealthComputed says that a cut-off for repairs was worked out afresh.
+// HealthComputed says that a cut-off was worked out afresh.
 type HealthComputed struct{}
 
 func (Event) report()          {}
 func (Notice) report()         {}
+func (Replaced) report()       {}
 func (Log) report()            {}
 func (Began) report()          {}
 func (Stepped) report()        {}

@@ -173,6 +173,9 @@ func (p *pass) call() error {
 		if !read.Alive(&p.Spec.Node) {
 			return p.oldGone()
 		}
+		if p.Status.Intent == nil && read.Busy != "" {
+			return p.notBusy(read)
+		}
 	case providers.Retire, providers.Replace:
 		if err := p.guardTermination(read); err != nil {
 			return err

@@ -143,7 +143,7 @@ func (p *pass) run() error {
 // advance runs the current step once. It never returns nil.
 func (p *pass) advance() error {
 	p.followHealth()
-	for _, first := range []func() error{p.absorb, p.lookAgain, p.obeyHalt, p.saveTurns} {
+	for _, first := range []func() error{p.absorb, p.lookAgain, p.collectEvidence, p.obeyWindow, p.obeyHalt, p.saveTurns} {
 		if err := first(); err != nil {
 			return err
 		}
@@ -181,6 +181,9 @@ func (p *pass) stalled(err error) error {
 // counts reports whether the time spent on err counts toward the step's limit. An outage
 // of the cloud or the API server says nothing about the node, and neither does our pace.
 func (p *pass) counts(err error) bool {
+	if p.cloudHolds() {
+		return false
+	}
 	if w, ok := waitIn(err); ok {
 		return !w.hold
 	}
@@ -271,7 +274,7 @@ func (p *pass) rest(err error) {
 func (p *pass) surges() bool { return p.Spec.Strategy == v1.StrategySurge }
 
 // check returns the latest result of a check that runs in the background.
-func (p *pass) check(name string, again bool, try *fact.Probe) error {
+func (p *pass) check(name string, again bool, try fact.Effect) error {
 	if p.checks == nil {
 		p.checks = map[string]*fact.Check{}
 	}

@@ -1,6 +1,7 @@
 package node
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -14,6 +15,7 @@ import (
 	v1 "github.com/cyclekit/kit/cyclekit/api/v1"
 	"github.com/cyclekit/kit/cyclekit/drain"
 	"github.com/cyclekit/kit/cyclekit/internal/core/fact"
+	"github.com/cyclekit/kit/cyclekit/internal/hostname"
 	"github.com/cyclekit/kit/cyclekit/internal/marks"
 )
 
@@ -32,11 +34,35 @@ type drainState struct {
 	moved     map[types.UID]string
 	movedAt   time.Time
 	baselines map[fact.Workload]baselineRead
+	// old and surplus are what is known of each since its cordon.
+	old, surplus cordonState
+	// hooked are the hooks that have run since then.
+	hooked []fact.Hook
 	// confirmed is set once this process has seen the node empty, live.
 	confirmed bool
 	// surplusEmpty is set if the last look at the surplus found no pod in the way.
 	surplusEmpty bool
+	// lifted is set once a step that keeps both machines has lifted their marks.
+	lifted bool
 }
+
+// cordonState is lost with the cordon, since the node may then gain pods.
+type cordonState struct {
+	// seen is when this process first saw the cordon, and firstMove when it first moved a pod.
+	seen, firstMove time.Time
+	// noData is set once no local volume has been found.
+	noData bool
+	// returns counts the pods that came after firstMove and were moved again, and returner is the last.
+	returns  int
+	returner string
+	// left are the pods that are to end with the machine.
+	left []*corev1.Pod
+}
+
+func (d *drainState) reopened() { d.cordoned, d.old, d.hooked = false, cordonState{}, nil }
+
+// maxReturns is how often pods may come back to a cordoned node in spite of the scheduler.
+const maxReturns = 5
 
 // drainLimit is how long the drain is tried before the node counts as blocked.
 func (p *pass) drainLimit() time.Duration {
@@ -65,7 +91,7 @@ func (p *pass) draining() error {
 		if err := p.Mark("cordon", old, false, cordon()); err != nil {
 			return err
 		}
-		p.drain.cordoned = true
+		p.drain.cordoned, p.drain.old = true, cordonState{}
 	}
 	if !p.mayEnd(old) {
 		return wait{reason: CutOff}
@@ -80,6 +106,9 @@ func (p *pass) draining() error {
 		}
 		p.drain.seenDown = true
 	}
+	if err := p.hook(fact.BeforeDrain); err != nil {
+		return err
+	}
 	if !p.oldIsDown() && !p.halted() {
 		if err := p.preTermination(old); err != nil {
 			return err
@@ -90,7 +119,10 @@ func (p *pass) draining() error {
 		return err
 	}
 	if err := p.empty(old, pods); err != nil {
-		return p.unlessCrashing(err)
+		if d := &p.drain.old; d.returns > maxReturns && !p.orders.Spec.CycleSettings.ForceAfterTimeout {
+			return p.fail(v1.ReasonNodesBlocked, "pods such as %s keep coming back to the cordoned node, as when their template names it", d.returner)
+		}
+		return p.unlessCrashing(p.unlessInTheWay(err))
 	}
 	return p.leave(emptied)
 }
@@ -132,7 +164,11 @@ func (p *pass) empty(old *corev1.Node, pods []corev1.Pod) error {
 	o := p.orders
 	e := &fact.Evict{Pods: pods, Settings: o.Settings}
 	if !fact.Ready(old) && o.Repair && p.Clocks.RunTransient(clockRepair, o.RepairDrain) {
+		p.noteForced(present(pods)...)
 		return nil
+	}
+	if err := p.readyToEmpty(&p.drain.old, cmp.Or(old, &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: p.Spec.Node.Name}}), pods); err != nil {
+		return err
 	}
 	// A blip must not get a pod past its budget:
 	//
@@ -175,6 +211,7 @@ func (p *pass) empty(old *corev1.Node, pods []corev1.Pod) error {
 		p.WakeIn(launchPoll)
 		return wait{reason: err.Error()}
 	case e.Progress.Done:
+		p.noteForced(present(pods)...)
 		return nil
 	case forces:
 		p.Clocks.Run(clockForce, o.Cycling)
@@ -182,8 +219,65 @@ func (p *pass) empty(old *corev1.Node, pods []corev1.Pod) error {
 	return wait{reason: e.Progress.Waiting}
 }
 
+// present returns the pods that a drain has to move.
+func present(pods []corev1.Pod) (movable []*corev1.Pod) {
+	for i := range pods {
+		if drain.Movable(&pods[i]) {
+			movable = append(movable, &pods[i])
+		}
+	}
+	return movable
+}
+
+// readyToEmpty waits while a cordoned node has data that is to be kept, and then makes sure that
+// its pods will not be kept Pending by it.
+func (p *pass) readyToEmpty(c *cordonState, node *corev1.Node, pods []corev1.Pod) error {
+	if c.seen.IsZero() {
+		c.seen = p.Now.Time
+	}
+	if p.orders.KeepLocalVolumes && !c.noData {
+		// A volume that is bound later belongs to a pod that the drain will meet.
+		e, err := fact.Ask(&p.Pass, node.Name, &fact.InspectNode{Node: node, After: c.seen})
+		if err != nil {
+			return err
+		}
+		if len(e.Findings) > 0 {
+			c.seen = p.Now.Time
+			p.WakeIn(maxPoll)
+			return wait{reason: e.Findings[0].Message + "; " + e.Findings[0].Remedy}
+		}
+		c.noData = true
+	}
+	if node.Labels[corev1.LabelHostname] != "" && slices.ContainsFunc(present(pods), hostname.Spreads) {
+		return p.Mark("ease spread", node, false, marks.Edit{Add: []marks.Shared{marks.NoHostname}})
+	}
+	return nil
+}
+
+// unlessInTheWay passes on a drain's wait, unless it has long moved nothing and other broken
+// nodes need its place.
+func (p *pass) unlessInTheWay(waiting error) error {
+	o := p.orders
+	w, waits := waitIn(waiting)
+	if !waits || !o.Repair || !fact.Ready(p.old()) || o.Spec.CycleSettings.ForceAfterTimeout || o.Spec.CycleSettings.Method == v1.MethodWait {
+		return waiting
+	}
+	if p.Clocks.RunTransient(clockStalled, o.Recovery) && o.Yield {
+		return p.fail(v1.ReasonNodesBlocked, "no pod has moved in %s, and other nodes need repair: %s", o.Recovery, w.reason)
+	}
+	return waiting
+}
+
+func (d *drainState) of(e *fact.Evict) *cordonState {
+	if e.Gentle {
+		return &d.surplus
+	}
+	return &d.old
+}
+
 func (p *pass) evict(node string, e *fact.Evict) (*fact.Evict, error) {
 	d := &p.drain
+	e.Since = d.of(e).firstMove
 	if p.Since(d.movedAt) > 2*time.Second {
 		d.moved = nil
 	}
@@ -207,7 +301,16 @@ func (p *pass) evicted(e *fact.Evict) {
 		// The termination needs a fresh read, which can be made while the pods stop.
 		p.Needs = append(p.Needs, fact.Need{Group: p.Spec.Group, MaxAge: minPoll, Ahead: true})
 	}
+	c := d.of(e)
+	if c.left = e.Progress.Left; !e.Gentle {
+		p.noteForced(e.Progress.Deleted...)
+	}
 	for _, pod := range e.Progress.Moved {
+		if c.firstMove.IsZero() {
+			c.firstMove = p.Now.Time
+		} else if pod.CreationTimestamp.After(c.firstMove) {
+			c.returns, c.returner = c.returns+1, pod.Namespace+"/"+pod.Name
+		}
 		if d.moved == nil {
 			d.moved = map[types.UID]string{}
 		}

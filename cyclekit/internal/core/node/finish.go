@@ -18,6 +18,7 @@ func (p *pass) finishing() error {
 	if err := p.liftMarks(); err != nil {
 		return err
 	}
+	p.record()
 	// An outcome that the request has to remember stays in the journal until it does.
 	if p.HasOutcome() && !p.released && p.orders.Request != nil {
 		if p.isStored() && p.store.stored.Status.Step != v1.StepFinished {
@@ -50,12 +51,24 @@ func (p *pass) liftMarks() error {
 		if err == nil {
 			err = p.Mark("lift", node, false, edit)
 		}
+		// A drain that is given up here has had no rollback to put its pods' labels back.
+		if err == nil && node != nil && p.Status.Leftover != "" {
+			err = p.restoreLabels(node.Name)
+		}
 		if errors.Is(err, fact.ErrAsked) {
 			return err
 		}
 		failed = errors.Join(failed, err)
 	}
 	return failed
+}
+
+func (p *pass) restoreLabels(node string) error {
+	pods, err := p.pods(node, true)
+	if err == nil {
+		_, err = fact.Ask(&p.Pass, node, &fact.RestoreLabels{Pods: pods})
+	}
+	return err
 }
 
 func (p *pass) removed(e *fact.RemoveJournal) error {

@@ -23,6 +23,7 @@ const (
 	clockSoak      = "Soak"
 	clockSoakBad   = "SoakBad"
 	clockSurplus   = "Surplus"
+	clockHook      = "Hook"
 	clockNoGroup   = "GroupNotFound"
 )
 
@@ -238,7 +239,7 @@ func (p *pass) loseReplacement(why string) error {
 }
 
 func (p *pass) restartDrain() {
-	p.Clocks.Reset(string(v1.StepDraining), string(v1.StepRecovering), string(v1.StepConfirming), clockForce, clockStalled)
+	p.Clocks.Reset(string(v1.StepDraining), string(v1.StepRecovering), string(v1.StepConfirming), clockForce, clockStalled, clockHook)
 }
 
 // countLoss gives the next machine its full time, unless the group keeps replacing

@@ -146,7 +146,7 @@ func (p *pass) followOld(read *fact.Read, node *corev1.Node) error {
 	}
 	recognise(old, node)
 	p.uncached = append(p.uncached, node.UID)
-	p.drain.cordoned = false
+	p.drain.reopened()
 	return p.save()
 }
 

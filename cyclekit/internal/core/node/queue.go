@@ -23,6 +23,14 @@ func (p *pass) queued() error {
 	if err := p.replacementServes(true); err != nil {
 		return err
 	}
+	// Under Surge that has just read the group. A node that has no replacement needs no new read.
+	read, err := p.read(fact.Need{MaxAge: maxPoll})
+	if err != nil {
+		return err
+	}
+	if err := p.notBusy(read); err != nil {
+		return err
+	}
 	pods, err := p.pods(p.Spec.Node.Name, false)
 	if err != nil {
 		return err
@@ -53,6 +61,20 @@ func (p *pass) hasRoom() bool {
 		}
 	}
 	return cordoned < p.orders.Concurrency
+}
+
+// obeyWindow turns back a node that the end of its window finds with no cordon.
+func (p *pass) obeyWindow() error {
+	step, old := p.Status.Step, p.old()
+	uncordoned := step == v1.StepSurging || step == v1.StepQueued || step == v1.StepDraining && old != nil && !old.Spec.Unschedulable
+	switch end := p.orders.NotAfter; {
+	case end.IsZero() || !uncordoned:
+	case p.Now.Time.Before(end):
+		p.WakeAt(end)
+	default:
+		p.haltSeen = true
+	}
+	return nil
 }
 
 // Strands says why draining node would leave one of its pods with nowhere to go, or

@@ -33,10 +33,15 @@ func (p *pass) whole(again bool, among func(*v1.MovedWorkload) bool) error {
 		if err != nil {
 			return err
 		}
-		need, age := needed(moved, w.Replicas, p.sharedWorkloads(key)), w.At.Sub(lastEviction(moved))
+		// Where no count says otherwise, a pod that is long in being made again was scaled away.
+		replicas := w.Replicas
+		if w.Uncounted && !moved.Recovered && p.Clocks.Elapsed(string(v1.StepRecovering)) < p.orders.Recovery/2 {
+			replicas = moved.Baseline
+		}
+		need, age := needed(moved, replicas, p.sharedWorkloads(key)), w.At.Sub(lastEviction(moved))
 		unchanged := age < statusLag && w.Version == p.drain.baselines[key].version
 		if w.Ready >= need && !unchanged {
-			moved.Recovered = true
+			moved.Recovered, p.lacking = true, fact.Workload{}
 			continue
 		}
 		p.pass.watch = fact.Watch{Workload: key, Version: w.Version}
@@ -44,6 +49,7 @@ func (p *pass) whole(again bool, among func(*v1.MovedWorkload) bool) error {
 			p.WakeIn(statusLag - age)
 			return holdFor("the status of %s to catch up", key)
 		}
+		p.lacking = key
 		p.WakeIn(soakPoll)
 		return waitFor("%s to have %d Ready pods, not %d", key, need, w.Ready)
 	}
@@ -86,6 +92,7 @@ func (p *pass) restartsGoOn() error {
 			return err
 		}
 		if ours := w.RestartedAt.After(p.Status.CordonedAt.Add(-time.Second)); ours && w.Pods > w.Replicas && w.Ready < w.Pods {
+			p.lacking = key
 			return p.fail(v1.ReasonWorkloadsNotRecovered, "the restart of %s has no Ready new pod after %s", key, p.orders.Recovery)
 		}
 	}

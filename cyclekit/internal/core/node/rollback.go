@@ -113,6 +113,7 @@ func (p *pass) nameSurplus(read *fact.Read, id string) error {
 	if node := p.Nodes.Of(m.ProviderID); node != nil {
 		recognise(status.Surplus, node)
 	}
+	p.drain.surplus = cordonState{}
 	p.Clocks.Reset(clockSurplus)
 	p.Forget()
 	return p.save()
@@ -167,6 +168,12 @@ func (p *pass) drainSurplus() error {
 	if err != nil {
 		return err
 	}
+	if err := p.readyToEmpty(&p.drain.surplus, node, pods); err != nil {
+		if w, waits := waitIn(err); waits {
+			return p.keepBothIf(p.Clocks.Run(clockSurplus, p.orders.Cycling), "the replacement is not drained: "+w.reason)
+		}
+		return err
+	}
 	e := &fact.Evict{Pods: pods, Settings: p.orders.Settings, Gentle: true}
 	if !fact.Ready(node) && p.mayEnd(node) {
 		e.StuckAfter = &p.orders.RepairDrain
@@ -214,8 +221,12 @@ func (p *pass) keepingBoth() error {
 	if err := p.waitOutDoubt(); err != nil {
 		return err
 	}
-	if err := p.liftMarks(); err != nil {
-		return err
+	// Only once, or with a slow API server each read of the group would be too old by the end.
+	if !p.drain.lifted {
+		if err := p.liftMarks(); err != nil {
+			return err
+		}
+		p.drain.lifted = true
 	}
 	if err := p.ask(""); err != nil {
 		return err

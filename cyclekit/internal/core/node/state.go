@@ -16,6 +16,7 @@ import (
 	"github.com/cyclekit/kit/cyclekit/internal/core/fact"
 	"github.com/cyclekit/kit/cyclekit/internal/journal"
 	"github.com/cyclekit/kit/cyclekit/internal/settings"
+	"github.com/cyclekit/kit/cyclekit/internal/text"
 )
 
 // State is one node in flight. All but the journal may be lost in a crash.
@@ -26,6 +27,7 @@ type State struct {
 	cloud  cloudState
 	drain  drainState
 	soak   soakState
+	fit    fitState
 	pass   passState
 
 	// newOwner is the repair that is to take it over.
@@ -47,7 +49,10 @@ type State struct {
 	stranger stranger
 	checks   map[string]*fact.Check
 
-	began, warned, watching bool
+	// lacking is the workload that was last waited for.
+	lacking fact.Workload
+
+	began, warned, watching, examined, recorded bool
 }
 
 // Orders are what a request asks of its nodes in flight.
@@ -59,6 +64,10 @@ type Orders struct {
 	Concurrency int
 	// Halt rolls back those that can be.
 	Halt bool
+	// NotAfter is when a rollout may cordon no more nodes, or zero.
+	NotAfter time.Time
+	// Yield says that other broken nodes wait for this repair.
+	Yield bool
 }
 
 // Facts are what a node's decision may know.
@@ -89,7 +98,10 @@ type Candidate struct {
 	// Read is a recent one, in which Member is the node's.
 	Read   *fact.Read
 	Member string
-	Canary bool
+	// Why says what is wrong with it.
+	Why string
+	// Staged is set if a stage will soak after it.
+	Canary, Staged bool
 }
 
 // Start puts a node in flight, or returns nil if it is, or may be, another request's.
@@ -103,7 +115,7 @@ func Start(f *fact.Facts, request *v1.CycleNodeRequest, s settings.Settings, c C
 		ObjectMeta: metav1.ObjectMeta{Name: journal.Name(c.Node.UID)},
 		Spec: v1.CycleNodeStatusSpec{
 			Version: journal.Version, RequestName: request.Name, RequestUID: request.UID,
-			Group: c.Read.ID, Strategy: s.Strategy, Canary: c.Canary,
+			Group: c.Read.ID, Strategy: s.Strategy, Canary: c.Canary, Staged: c.Staged, Why: text.Short(c.Why),
 			Node:      Identify(member, c.Node),
 			Agents:    agents(c.Node, c.Pods),
 			Taints:    lastingTaints(c.Node),

@@ -68,7 +68,8 @@ func (p *pass) isStored() bool { return journal.Stored(p.CycleNodeStatus) && !p.
 func (p *pass) saveTurns() error {
 	now, was := &p.Status, &p.store.stored.Status
 	turned := now.Step != was.Step && (now.Step == v1.StepRollingBack || now.Step == v1.StepKeepingBoth)
-	if p.isStored() && (turned || !ptr.Equal(now.Failure, was.Failure) || now.Leftover != was.Leftover || now.Lost != was.Lost) {
+	if p.isStored() && (turned || !ptr.Equal(now.Failure, was.Failure) || now.Leftover != was.Leftover || now.Lost != was.Lost ||
+		len(now.ForcedPods) != len(was.ForcedPods)) {
 		return p.save()
 	}
 	return nil

@@ -6,6 +6,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	v1 "github.com/cyclekit/kit/cyclekit/api/v1"
 	"github.com/cyclekit/kit/cyclekit/internal/core/fact"
 	"github.com/cyclekit/kit/cyclekit/internal/marks"
 	"github.com/cyclekit/kit/providers"
@@ -42,6 +43,29 @@ func (p *pass) surging() error {
 		}
 	}
 	return p.awaitUsable(err)
+}
+
+// cloudHolds reports whether the group keeps a replacement from coming, in a way that passes.
+func (p *pass) cloudHolds() bool {
+	read := p.Groups.Get(p.Spec.Group).Latest
+	if read == nil || p.Status.Step != v1.StepSurging && p.Status.Step != v1.StepJoining {
+		return false
+	}
+	// Our own launches fill a group too. One that the group still owes has had its room.
+	holds := read.Busy != "" || read.Full != "" && p.Status.Replacement == nil && len(read.Members) >= read.Size
+	if holds {
+		p.WakeIn(maxPoll)
+	}
+	return holds
+}
+
+// notBusy holds a node that has changed nothing yet, while something else works on its group.
+func (p *pass) notBusy(read *fact.Read) error {
+	if d := fact.Idle(read); !d.Allowed {
+		p.WakeIn(d.RetryAfter)
+		return wait{reason: d.Message, hold: true}
+	}
+	return nil
 }
 
 // awaitUsable vets the replacement, unless the provider has something to wait for.
@@ -114,7 +138,7 @@ func (p *pass) renew(node *corev1.Node) error {
 	if node.Labels[marks.Label(p.orders.Spec.Purpose)] != "" || slices.Contains(marks.Added(node), marks.Cordon) {
 		edit := marks.Edit{LiftAll: true}
 		if p.orders.Spec.MaxNodeAge != "" {
-			edit.RebornAt = p.Now.Time.UTC().Format(time.RFC3339)
+			edit.RebornAt = fact.Stamp(p.Now.Time)
 		}
 		if err := p.Mark("renew", node, false, edit); err != nil {
 			return err
@@ -159,17 +183,14 @@ func (p *pass) uncordon() error {
 		return err
 	}
 	if old != nil {
-		if err := p.Mark("uncordon", old, true, marks.Edit{Lift: []marks.Shared{marks.Cordon, marks.Exclude}}); err != nil {
+		if err := p.Mark("uncordon", old, true, marks.Edit{Lift: []marks.Shared{marks.Cordon, marks.Exclude, marks.NoHostname}}); err != nil {
 			return err
 		}
-		pods, err := p.pods(old.Name, true)
-		if err != nil {
-			return err
-		}
-		if _, err := fact.Ask(&p.Pass, "", &fact.RestoreLabels{Pods: pods}); err != nil {
+		if err := p.restoreLabels(old.Name); err != nil {
 			return err
 		}
 	}
-	p.Status.CordonedAt, p.drain.cordoned = nil, false
+	p.Status.CordonedAt = nil
+	p.drain.reopened()
 	return nil
 }

@@ -1,6 +1,7 @@
 package node
 
 import (
+	"cmp"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -21,6 +22,12 @@ func (p *pass) confirming() error {
 			return p.backToDraining(holdFor("node %s to be cordoned again", old.Name))
 		}
 		return holdFor("load balancers to let go of the node")
+	}
+	if err := p.hook(fact.BeforeTermination); err != nil {
+		if _, waits := waitIn(err); waits {
+			return cmp.Or(p.watchBoth(false), err)
+		}
+		return err
 	}
 	read, err := p.read(fact.Need{After: p.cloud.after, Fresh: true})
 	if err != nil {
@@ -72,6 +79,7 @@ func (p *pass) stillEmpty(old *corev1.Node) error {
 		if err := p.Mark("cordon", old, true, cordon()); err != nil {
 			return err
 		}
+		p.drain.old = cordonState{}
 	}
 	pods, err := p.pods(p.Spec.Node.Name, true)
 	if err != nil {
@@ -152,6 +160,23 @@ func (p *pass) terminating() error {
 		}
 		p.Spec.Canary = p.Spec.Canary && !status.RecoverLast // it will not soak
 	}
+	if err := p.moveThoseLeft(); err != nil {
+		return err
+	}
 	status.Retired = true
 	return p.leave(terminated)
+}
+
+// moveThoseLeft evicts the pods that have ended with the machine, now that they cannot come back,
+// and has them waited for. They would look Ready until Kubernetes collects them.
+func (p *pass) moveThoseLeft() error {
+	e := &fact.Evict{Settings: p.orders.Settings}
+	for _, pod := range p.drain.old.left {
+		e.Pods = append(e.Pods, *pod)
+	}
+	if len(e.Pods) == 0 {
+		return nil
+	}
+	p.Status.RecoverLast = true
+	return p.Do(e) // its answer empties the list, even with an error
 }

@@ -3,6 +3,7 @@ package node
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/go-logr/logr"
@@ -42,7 +43,7 @@ func (p *pass) vet(soaking bool) error {
 	if p.halted() {
 		return nil // it is being kept only because the old node is worse
 	}
-	if err := p.takesPods(node); err != nil {
+	if err := p.startedUp(node); err != nil {
 		return err
 	}
 	if err := p.agentsReady(node, false); err != nil {
@@ -52,19 +53,38 @@ func (p *pass) vet(soaking bool) error {
 	if err := p.agentsReady(node, !soaking); err != nil {
 		return err
 	}
-	return p.healthChecks(node, soaking)
+	if err := p.healthChecks(node, soaking); err != nil {
+		return err
+	}
+	return p.takesPods(node)
 }
 
 // lastingTaints returns the keys of node's taints that its replacement may have too.
-// Those of Kubernetes itself come and go with the node's state.
 func lastingTaints(node *corev1.Node) []string {
 	var keys []string
 	for _, t := range node.Spec.Taints {
-		if t.Key != v1.TaintChosen && !strings.HasPrefix(t.Key, "node.kubernetes.io/") && !strings.HasPrefix(t.Key, "node.cloudprovider.kubernetes.io/") {
+		if t.Key != v1.TaintChosen && !builtIn(t) {
 			keys = append(keys, t.Key)
 		}
 	}
 	return keys
+}
+
+// builtIn reports whether a taint is one of those that come and go with a node's state.
+func builtIn(t corev1.Taint) bool {
+	return strings.HasPrefix(t.Key, "node.kubernetes.io/") || strings.HasPrefix(t.Key, "node.cloudprovider.kubernetes.io/")
+}
+
+// LacksAgent names one of some DaemonSets that has a pod among pods, and none that is Ready.
+func LacksAgent(agents []string, pods []corev1.Pod) string {
+	for i := range pods {
+		name := daemonSetOf(&pods[i])
+		ready := func(pod corev1.Pod) bool { return daemonSetOf(&pod) == name && drain.Ready(&pod) }
+		if slices.Contains(agents, name) && !slices.ContainsFunc(pods, ready) {
+			return name
+		}
+	}
+	return ""
 }
 
 func daemonSetOf(pod *corev1.Pod) string {

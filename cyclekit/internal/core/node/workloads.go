@@ -7,7 +7,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 
 	v1 "github.com/cyclekit/kit/cyclekit/api/v1"
 	"github.com/cyclekit/kit/cyclekit/drain"
@@ -19,19 +18,6 @@ const maxEntries = 2048
 
 func keyOf(w *v1.MovedWorkload) fact.Workload {
 	return fact.Workload{Kind: w.Kind, Namespace: w.Namespace, Name: w.Name}
-}
-
-// ownerOf returns pod's controller, if it is of a kind that counts its Ready pods.
-func ownerOf(pod *corev1.Pod) (fact.Workload, bool) {
-	owner := metav1.GetControllerOfNoCopy(pod)
-	if owner == nil {
-		return fact.Workload{}, false
-	}
-	switch owner.APIVersion + " " + owner.Kind {
-	case "apps/v1 ReplicaSet", "apps/v1 StatefulSet", "v1 ReplicationController":
-		return fact.Workload{Kind: owner.Kind, Namespace: pod.Namespace, Name: owner.Name}, true
-	}
-	return fact.Workload{}, false
 }
 
 func (p *pass) readWorkload(key fact.Workload) (*fact.ReadWorkload, error) {
@@ -54,8 +40,8 @@ func (p *pass) noteWorkloads(pods []corev1.Pod) error {
 		return err
 	}
 	for i := range pods {
-		key, counts := ownerOf(&pods[i])
-		if !counts || slices.Contains(givenUp, pods[i].UID) || !drain.Movable(&pods[i]) || pods[i].DeletionTimestamp != nil {
+		key, counts := fact.OwnerOf(&pods[i])
+		if !counts || slices.Contains(givenUp, key) || !drain.Movable(&pods[i]) || pods[i].DeletionTimestamp != nil {
 			continue
 		}
 		if noted := findWorkload(p.CycleNodeStatus, key); noted != nil {
@@ -81,11 +67,11 @@ func (p *pass) noteWorkloads(pods []corev1.Pod) error {
 	return nil
 }
 
-// givenUp returns those of pods whose local volumes are to end with the machine. They can run
-// on no other, so their return is not waited for.
-func (p *pass) givenUp(pods []corev1.Pod) (uids []types.UID, err error) {
+// givenUp returns the owners of those pods whose local volumes are to end with the machine. They
+// can run on no other, so their return is not waited for.
+func (p *pass) givenUp(pods []corev1.Pod) (owners []fact.Workload, err error) {
 	keeping := p.orders.Settings
-	if keeping.KeepLocalVolumes {
+	if keeping.KeepLocalVolumes && (!keeping.Repair || fact.Ready(p.old())) {
 		return nil, nil
 	}
 	keeping.KeepLocalVolumes = true
@@ -96,11 +82,11 @@ func (p *pass) givenUp(pods []corev1.Pod) (uids []types.UID, err error) {
 	}
 	e, err := fact.Ask(&p.Pass, about.String(), &fact.Inspect{Pods: pods, Settings: keeping})
 	for _, f := range e.Findings {
-		if f.Reason == drain.LocalVolume {
-			uids = append(uids, f.Pod.UID)
+		if owner, _ := fact.OwnerOf(f.Pod); f.Reason == drain.LocalVolume {
+			owners = append(owners, owner)
 		}
 	}
-	return uids, err
+	return owners, err
 }
 
 func (p *pass) noteWorkload(w *fact.ReadWorkload) {
@@ -120,6 +106,7 @@ func (p *pass) noteWorkload(w *fact.ReadWorkload) {
 // baselineRead is what an owner was like when its baseline was read.
 type baselineRead struct {
 	version string
+	at      time.Time
 	// full is set if the baseline cannot rise.
 	full bool
 }
@@ -128,7 +115,7 @@ func (p *pass) noteBaseline(w *fact.ReadWorkload, baseline int32) {
 	if p.drain.baselines == nil {
 		p.drain.baselines = map[fact.Workload]baselineRead{}
 	}
-	p.drain.baselines[w.Workload] = baselineRead{w.Version, baseline >= w.Replicas}
+	p.drain.baselines[w.Workload] = baselineRead{w.Version, w.At, baseline >= w.Replicas}
 }
 
 // raiseBaseline follows a workload that lacked pods, up to the first eviction. Otherwise:
@@ -138,7 +125,8 @@ func (p *pass) noteBaseline(w *fact.ReadWorkload, baseline int32) {
 //  3. That one crashes on the new node, and two Ready pods pass for a recovery.
 func (p *pass) raiseBaseline(noted *v1.MovedWorkload) error {
 	key := keyOf(noted)
-	if len(noted.Evictions) > 0 || p.drain.baselines[key].full {
+	// An operator may answer a refusal with another replica.
+	if len(noted.Evictions) > 0 || p.drain.baselines[key].full && !(p.drain.refused && p.Since(p.drain.baselines[key].at) >= time.Second) {
 		return nil
 	}
 	w, err := p.readWorkload(key)
@@ -162,7 +150,7 @@ func (p *pass) sharedWorkloads(key fact.Workload) (shared []*v1.MovedWorkload) {
 
 func (p *pass) noteEviction(pod *corev1.Pod) {
 	p.Clocks.Reset(clockStalled)
-	key, _ := ownerOf(pod)
+	key, _ := fact.OwnerOf(pod)
 	if w := findWorkload(p.CycleNodeStatus, key); w != nil && len(w.Evictions) < maxEntries {
 		w.Evictions, w.Recovered = append(w.Evictions, metav1.NewMicroTime(p.Now.Time)), false
 	}

@@ -29,7 +29,9 @@ func (f *Fleet) NodeGroupChanged(before, after *v1.NodeGroup, now fact.Moment) {
 	case after == nil || after.DeletionTimestamp != nil:
 		f.forget(cmp.Or(after, before).Name)
 	case before != nil && before.UID == after.UID && before.Generation == after.Generation:
-		return
+		if before.Status.RolledOutAt.Equal(after.Status.RolledOutAt) {
+			return
+		}
 	default:
 		f.track(after, now)
 		f.wake(after.Name, 0)
@@ -39,7 +41,7 @@ func (f *Fleet) NodeGroupChanged(before, after *v1.NodeGroup, now fact.Moment) {
 
 // RequestChanged follows how requests stand, and not their reports of progress.
 func (f *Fleet) RequestChanged(a, b *v1.CycleNodeRequest) {
-	if a != nil && b != nil && a.UID == b.UID && a.Status.Phase == b.Status.Phase && moving(a) == moving(b) &&
+	if a != nil && b != nil && a.UID == b.UID && a.Status.Phase == b.Status.Phase &&
 		slices.Equal(a.Status.Groups, b.Status.Groups) && a.DeletionTimestamp.Equal(b.DeletionTimestamp) {
 		return
 	}
@@ -50,7 +52,30 @@ func (f *Fleet) RequestChanged(a, b *v1.CycleNodeRequest) {
 	names := append(settings.GroupNames(&r.Spec.CycleSpec), r.Status.Groups...)
 	for g := range f.groups.All {
 		if !r.Spec.DryRun && (fact.Overlap(g.claims, names) || fact.Overlap(g.policy.names, names)) {
+			if r.Spec.Purpose == v1.PurposeRepair {
+				f.healthChanged(g) // its nodes count until it is done with them
+			}
 			f.wake(g.name, 0)
+		}
+	}
+}
+
+// FreezesChanged wakes the groups that a freeze holds.
+func (f *Fleet) FreezesChanged() {
+	for g := range f.groups.All {
+		if g.stats.ClosedGate == fact.ReasonFrozen {
+			f.wake(g.name, 0)
+		}
+	}
+}
+
+// Replaced has a record added to the history of the NodeGroup that it belongs to, if there is one.
+// Records come in crowds, and share a write.
+func (f *Fleet) Replaced(r fact.Replaced) {
+	for g := range f.groups.All {
+		if slices.Contains(g.claims, r.Group) {
+			g.replaced = append(g.replaced[max(0, len(g.replaced)-maxHistory+1):], r.Record)
+			f.wake(g.name, max(5*time.Second, g.lag()/5))
 		}
 	}
 }

@@ -32,12 +32,16 @@ type finding struct {
 	looked, confirmed, published bool
 	failure                      error
 
+	lookedAt          time.Time
 	all               []request
 	rollouts, repairs history
 	ids               []string
 	// survey is nil unless the group is valid.
 	survey                 *survey
 	valid, rollout, repair verdict
+	// next is the status to store, which has the first records of the group's replaced.
+	next    *v1.NodeGroupStatus
+	records []v1.Replacement
 }
 
 // errWait ends a pass that has arranged another.
@@ -170,22 +174,49 @@ func (p *pass) look(live bool) error {
 		}
 		from, reuse = slices.Values(list.Requests), time.Second
 	}
+	var refused refusals
+	var criteria fact.Criteria
 	if reads != nil {
-		if err := p.findBehind(reuse); err != nil {
+		if refused, criteria, err = p.prepare(reads, reuse, live); err != nil {
 			return err
 		}
 	}
-	p.all, p.survey = requests(p.Facts, from), nil
+	p.all, p.survey, p.lookedAt = requests(p.Facts, from), nil, p.Now.Time
 	t := targetOf(&p.object.Spec.CycleSpec, p.ids, canonical(p.Facts))
 	p.rollouts, p.repairs = historyOf(p.all, t, v1.PurposeRollout), historyOf(p.all, t, v1.PurposeRepair)
 	if reads == nil {
 		p.standStill()
 		return nil
 	}
-	p.survey = p.inspect(reads)
-	p.rollout = decideRollout(p.policy, p.survey, p.rollouts, gates.Func(p.inTurn), p.Now.Time)
-	p.repair = decideRepair(p.policy, p.survey, p.repairs, p.cutOffs(), gates.Func(p.allKnown), p.Now.Time)
+	p.survey = p.inspect(reads, criteria)
+	missing, idle := p.findMissing(reads, criteria), answered(p.survey.busy)
+	outside := gates.All(answered(p.Thaw(false)), idle, answered(notRefused(refused.rollout)), answered(missing.gate()), p.cutOffs())
+	if p.rollout = decideRollout(p.policy, p.survey, p.rollouts, outside, gates.Func(p.inTurn), p.Now.Time); p.rollout.generate {
+		p.rollout.nodes = missing.again
+	}
+	outside = gates.All(answered(p.Thaw(true)), idle, answered(notRefused(refused.repair)), gates.Func(p.allKnown))
+	p.repair = decideRepair(p.policy, p.survey, p.repairs, p.cutOffs(), outside, p.Now.Time)
 	return nil
+}
+
+// prepare asks what a look needs to know beside the groups and the requests.
+func (p *pass) prepare(reads []*fact.Read, reuse time.Duration, live bool) (refused refusals, criteria fact.Criteria, err error) {
+	auto, freezes := &p.object.Spec.Automation, p.RefreshFreezes
+	if live {
+		freezes = p.ReadFreezes
+	}
+	if err = freezes(); err != nil {
+		return refused, criteria, err
+	}
+	if criteria, err = p.Criteria(auto.MaxNodeAge, auto.MaxKubeletSkew); err != nil {
+		return refused, criteria, err
+	}
+	if refused, err = p.foresee(reads); err != nil {
+		return refused, criteria, err
+	}
+	err = p.findBehind(reuse)
+	criteria.Behind = p.daemonSets.behind
+	return refused, criteria, err
 }
 
 // resolve reads and claims the cloud groups. With no reads and no error, the NodeGroup is
@@ -228,7 +259,7 @@ func (p *pass) standStill() {
 	p.rollout = verdict{reason: p.valid.reason, message: "See the condition Valid"}
 	p.repair = p.rollout
 	if p.policy.repairs && len(p.group.sick) > 0 {
-		p.repair.withheld, p.repair.retryAfter = true, reviewAfter
+		p.repair.withheld, p.repair.retryAfter, p.repair.denial.Message = true, reviewAfter, p.repair.message
 	}
 	if r := p.rollouts.active; r != nil {
 		p.rollout = inProgress(r)

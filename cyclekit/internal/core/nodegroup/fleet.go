@@ -6,7 +6,6 @@
 package nodegroup
 
 import (
-	"cmp"
 	"fmt"
 	"time"
 
@@ -15,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	v1 "github.com/cyclekit/kit/cyclekit/api/v1"
+	"github.com/cyclekit/kit/cyclekit/gates"
 	"github.com/cyclekit/kit/cyclekit/internal/core/fact"
 )
 
@@ -32,7 +32,7 @@ func (c Config) Check() error {
 		return fmt.Errorf("the time to keep finished requests is not above zero: %s", c.Retention)
 	}
 	if err := checkLimit(c.MaxUnhealthy); err != nil {
-		return fmt.Errorf("the cluster's cut-off for repairs: %w", err)
+		return fmt.Errorf("the cluster's cut-off: %w", err)
 	}
 	return nil
 }
@@ -60,6 +60,59 @@ func New(config Config, wake func(name string, after time.Duration)) *Fleet {
 	return &Fleet{config: config, wake: wake}
 }
 
+// Stats are what a NodeGroup's last pass found, for metrics.
+type Stats struct {
+	Outdated, Unhealthy int32
+	// Oldest is when the oldest node joined, or zero.
+	Oldest time.Time
+	// ClosedGate is the reason for which a request is withheld, or "".
+	ClosedGate string
+}
+
+// Each calls fn for every NodeGroup that has been looked at.
+func (f *Fleet) Each(fn func(name string, stats Stats)) {
+	for g := range f.groups.All {
+		if g.known() {
+			fn(g.name, g.stats)
+		}
+	}
+}
+
+func (f *Fleet) byUID(uid types.UID) *group {
+	for g := range f.groups.All {
+		if g.uid == uid {
+			return g
+		}
+	}
+	return nil
+}
+
+// Broken names the nodes that a NodeGroup's next repair would take.
+func (f *Fleet) Broken(nodeGroup types.UID) []string {
+	if g := f.byUID(nodeGroup); g != nil {
+		return g.broken
+	}
+	return nil
+}
+
+// MayRollOut is the gate of a NodeGroup's running rollout: the cut-offs and earlier priorities.
+func (f *Fleet) MayRollOut(facts *fact.Facts, nodeGroup types.UID) gates.Decision {
+	g := f.byUID(nodeGroup)
+	switch {
+	case g == nil || g.policy.invalid != nil:
+		return gates.Decision{Allowed: true}
+	case !g.known() || g.claims != nil && g.members == nil:
+		return gates.Decision{Reason: reasonCounting, Message: "the nodes of NodeGroup " + g.name + " are still being counted", RetryAfter: time.Second}
+	}
+	if d := f.ownCutOff(facts, g); !d.Allowed {
+		return d
+	}
+	if d := f.clusterCutOff(facts); !d.Allowed {
+		return d
+	}
+	return f.earlierHold(g, facts.Now.Time)
+}
+
 // described is a stored NodeGroup, which must not be changed.
 type described struct {
 	*v1.NodeGroup
@@ -84,11 +137,11 @@ func requests(f *fact.Facts, from func(func(*v1.CycleNodeRequest) bool)) (all []
 	return all
 }
 
-// Classify calls each with the phase and the NodeGroup of every request.
-func Classify(f *fact.Facts, each func(phase v1.Phase, nodeGroup string)) {
+// Classify calls each with every request and its NodeGroup.
+func Classify(f *fact.Facts, each func(r *v1.CycleNodeRequest, nodeGroup string)) {
 	groups := nodeGroups(f)
 	for _, r := range requests(f, f.Requests.All) {
-		each(cmp.Or(r.Status.Phase, v1.PhasePending), groupOf(r, groups))
+		each(r.CycleNodeRequest, groupOf(r, groups))
 	}
 }
 

@@ -45,14 +45,18 @@ func draft(group *v1.NodeGroup, purpose v1.Purpose, all []request) *v1.CycleNode
 func draftRollout(group *v1.NodeGroup, all []request, window gates.WindowState, now time.Time) *v1.CycleNodeRequest {
 	r := draft(group, v1.PurposeRollout, all)
 	r.Spec.Selector, r.Spec.OnlyOutdated, r.Spec.MaxNodeAge = group.Spec.NodeSelector.DeepCopy(), true, group.Spec.Automation.MaxNodeAge
+	r.Spec.MaxKubeletSkew = group.Spec.Automation.MaxKubeletSkew
 	setNotAfter(r, window, now)
 	return r
 }
 
+// draftRepair leaves out what is for trying something new. A dead node may be the very thing that
+// keeps a gate closed.
 func draftRepair(group *v1.NodeGroup, all []request, nodes []string) *v1.CycleNodeRequest {
 	r := draft(group, v1.PurposeRepair, all)
 	r.Spec.NodeNames = nodes[:min(len(nodes), maxNamed)]
-	r.Spec.ValidationOptions.SkipMissingNamedNodes, r.Spec.CycleSettings.Canary = true, nil
+	r.Spec.ValidationOptions.SkipMissingNamedNodes, r.Spec.Gates = true, nil
+	r.Spec.CycleSettings.Canary, r.Spec.CycleSettings.Stages, r.Spec.CycleSettings.ZoneOrder = nil, nil, ""
 	return r
 }
 
@@ -62,17 +66,17 @@ func setNotAfter(r *v1.CycleNodeRequest, window gates.WindowState, now time.Time
 	case window.Open && window.Closes.IsZero():
 		delete(r.Annotations, v1.AnnotationNotAfter)
 	case window.Open:
-		metav1.SetMetaDataAnnotation(&r.ObjectMeta, v1.AnnotationNotAfter, stamp(window.Closes))
+		metav1.SetMetaDataAnnotation(&r.ObjectMeta, v1.AnnotationNotAfter, fact.Stamp(window.Closes))
 	case err != nil || was.After(now):
-		metav1.SetMetaDataAnnotation(&r.ObjectMeta, v1.AnnotationNotAfter, stamp(now))
+		metav1.SetMetaDataAnnotation(&r.ObjectMeta, v1.AnnotationNotAfter, fact.Stamp(now))
 	}
 }
 
 // generate creates the requests that the verdicts ask for.
 func (p *pass) generate() error {
 	if p.repair.generate {
-		r := draftRepair(p.object, p.all, p.survey.broken)
-		if err := p.create(r, &p.repair, &p.repairs, "broken node "+text.Some(p.survey.broken)); err != nil {
+		r := draftRepair(p.object, p.all, p.repair.nodes)
+		if err := p.create(r, &p.repair, &p.repairs, "broken node "+text.Some(p.repair.nodes)); err != nil {
 			return err
 		}
 	}
@@ -80,6 +84,12 @@ func (p *pass) generate() error {
 		return nil
 	}
 	r := draftRollout(p.object, p.all, p.policy.windows.At(p.Now.Time), p.Now.Time)
+	if !p.survey.changed {
+		metav1.SetMetaDataAnnotation(&r.ObjectMeta, annotationRoutine, "true")
+	}
+	if nodes := p.rollout.nodes; len(nodes) > 0 {
+		r.Spec.NodeNames, r.Spec.ValidationOptions.SkipMissingNamedNodes = nodes[:min(len(nodes), maxNamed)], true
+	}
 	return p.create(r, &p.rollout, &p.rollouts, text.Count(p.survey.outdated.total(), "outdated node"))
 }
 
@@ -90,7 +100,7 @@ func (p *pass) create(r *v1.CycleNodeRequest, v *verdict, h *history, what strin
 	case errors.Is(err, fact.ErrAsked):
 		return err
 	case err != nil:
-		*v, p.failure = verdict{reason: reasonCreateFailed, message: err.Error(), withheld: true}, err
+		*v, p.failure = verdict{reason: reasonCreateFailed, message: err.Error(), withheld: true, denial: gates.Decision{Message: err.Error()}}, err
 		return nil //nolint:nilerr // The pass goes on to report it, and then fails.
 	}
 	p.Tell(fact.Log{Message: "Generated a request", Values: []string{"request", r.Name, "for", what}})

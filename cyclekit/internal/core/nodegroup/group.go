@@ -33,11 +33,20 @@ type group struct {
 	sick    map[types.UID][]episode
 	// A pass must use a read that began after asked. Answered is the last that one did.
 	asked, answered fact.Moment
-	// busy is set while a request works on it, leads while later priorities have to
-	// wait for it, and waits while it has to know of changes to other groups.
-	busy, leads, waits bool
-	// failed names a failed rollout, for which later priorities have to wait too.
-	failed string
+	// busy is set while a request works on it, and waits while it has to know of changes
+	// to other groups.
+	busy, waits bool
+	// hold is why later priorities have to wait for it.
+	hold hold
+	// broken are the nodes that its next repair would take.
+	broken []string
+	stats  Stats
+	checks checkState
+	// replaced are the records that its history has yet to store.
+	replaced []v1.Replacement
+	// sent is the status last written, which made sentVersion. An old CRD stores less than that.
+	sent        *v1.NodeGroupStatus
+	sentVersion string
 
 	memory fact.Memory
 	// finding is that of the pass under way, or nil.

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"time"
 
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/resourceversion"
 
@@ -54,11 +56,19 @@ func cleared(failed request, all []request) bool {
 	})
 }
 
-// moving reports whether r is getting on, and so is worth waiting for.
-func moving(r *v1.CycleNodeRequest) bool {
-	s := &r.Status
-	stalled := s.Progress.InFlight == 0 && s.Progress.Blocked > 0
-	return !r.Spec.Paused && !stalled && s.Phase != v1.PhaseHealing && !s.Phase.Ended()
+// superseded reports whether r is a failure that has been marked as made up for.
+func (r request) superseded() bool {
+	c := meta.FindStatusCondition(r.Status.Conditions, v1.ConditionSuperseded)
+	return c != nil && c.Status == metav1.ConditionTrue
+}
+
+// annotationRoutine marks a rollout that brings nothing new. If those began a soak, a group that
+// renews a node each day would hold later priorities for ever.
+const annotationRoutine = "cyclekit.dev/routine"
+
+// beginsSoak reports whether r has put something new into service.
+func (r request) beginsSoak() bool {
+	return r.succeeded() && r.purpose() == v1.PurposeRollout && r.Status.Progress.Total > 0 && r.Annotations[annotationRoutine] == ""
 }
 
 // history is what the requests of one purpose say about a group.
@@ -77,7 +87,7 @@ func historyOf(all []request, t target, purpose v1.Purpose) (h history) {
 			if h.active == nil || byTurn(r, *h.active) < 0 {
 				h.active = &r
 			}
-		case r.target.same(t) && r.DeletionTimestamp == nil:
+		case r.target.same(t) && r.DeletionTimestamp == nil && !r.superseded():
 			h.finished = append(h.finished, r)
 		}
 	}
@@ -95,7 +105,18 @@ func byTurn(a, b request) int {
 	return cmp.Or(a.CreationTimestamp.Compare(b.CreationTimestamp.Time), cmp.Compare(a.Name, b.Name))
 }
 
-func (h history) moving() bool { return h.active != nil && moving(h.active.CycleNodeRequest) }
+// sortOut returns the broken nodes that no failure has found blocked, and the history that counts
+// for them. Such a failure is about its own nodes, and holds up only those.
+func (h history) sortOut(broken []string) (free []string, theirs history) {
+	blocked := func(r request) bool { return r.Status.Reason == v1.ReasonNodesBlocked }
+	failures := h.failures()
+	free = slices.DeleteFunc(slices.Clone(broken), func(name string) bool {
+		return slices.ContainsFunc(failures, func(r request) bool {
+			return blocked(r) && slices.ContainsFunc(r.Status.BlockedNodes, func(b v1.BlockedNode) bool { return b.Name == name })
+		})
+	})
+	return free, history{h.active, slices.DeleteFunc(slices.Clone(h.finished), blocked)}
+}
 
 // failures are those that count: the ones since the last success.
 func (h history) failures() (failed []request) {

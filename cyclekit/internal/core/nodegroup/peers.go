@@ -2,12 +2,9 @@ package nodegroup
 
 import (
 	"cmp"
-	"context"
-	"fmt"
 	"slices"
 	"time"
 
-	"github.com/cyclekit/kit/cyclekit/gates"
 	"github.com/cyclekit/kit/cyclekit/internal/core/fact"
 )
 
@@ -66,56 +63,21 @@ func (f *Fleet) wakeWaiting() {
 	}
 }
 
-// inTurn allows a rollout once no group of a lower priority has one to do, or one that
-// has failed.
-func (p *pass) inTurn(context.Context) (gates.Decision, error) {
-	if p.group.wanted.IsZero() {
-		p.group.wanted = p.Now
-	}
-	var before []*group
-	for other := range p.groups.All {
-		if other.policy.rollsOut && other.policy.priority < p.policy.priority {
-			before = append(before, other)
-		}
-	}
-	// The nearest is named, since that changes least often.
-	slices.SortFunc(before, func(a, b *group) int {
-		return cmp.Or(cmp.Compare(b.policy.priority, a.policy.priority), cmp.Compare(a.name, b.name))
-	})
-	if i := slices.IndexFunc(before, func(g *group) bool { return g.failed != "" }); i >= 0 {
-		p.group.waits = true
-		message := fmt.Sprintf("NodeGroup %s goes first, and its request %s failed; put right and delete that, or have a later one succeed", before[i].name, before[i].failed)
-		return gates.Decision{Reason: reasonWaitingForPriority, Message: message, RetryAfter: reviewAfter}, nil
-	}
-	i := slices.IndexFunc(before, func(g *group) bool { return g.leads })
-	if i < 0 {
-		// One change often outdates many groups, and this one may just have been read first.
-		for _, other := range before {
-			if !other.asked.After(p.group.wanted) {
-				other.asked = p.Now
-				p.wake(other.name, 0)
-			}
-		}
-		i = slices.IndexFunc(before, func(g *group) bool { return g.asked != g.answered })
-	}
-	if i < 0 {
-		return gates.Decision{Allowed: true}, nil
-	}
-	p.group.waits = true
-	return gates.Decision{Reason: reasonWaitingForPriority, Message: "NodeGroup " + before[i].name + " goes first", RetryAfter: reviewAfter}, nil
-}
-
-// publish tells the other groups how a pass has come out.
+// publish tells the other groups, and the metrics, how a pass has come out.
 func (p *pass) publish() {
-	g := p.group
-	leads := p.rollout.reason == reasonWaitingForPriority || p.rollout.reason == reasonInProgress && p.rollouts.moving()
-	failed := p.rollouts.lastFailure()
-	if leads != g.leads || failed != g.failed || p.asked != g.answered {
+	g, hold := p.group, p.holding()
+	if hold != g.hold || p.asked != g.answered {
 		p.wakeWaiting()
 	}
-	g.failed = failed
-	g.leads, g.answered, g.busy = leads, p.asked, p.rollouts.active != nil || p.repairs.active != nil
+	g.hold, g.answered, g.busy = hold, p.asked, p.rollouts.active != nil || p.repairs.active != nil
 	if p.rollout.reason != reasonWaitingForPriority {
 		g.wanted = fact.Moment{}
+	}
+	if s := p.survey; s != nil {
+		g.broken, _ = p.repairs.sortOut(s.broken)
+		g.stats = Stats{Outdated: s.outdated.total(), Unhealthy: s.unhealthy.total(), Oldest: s.oldest}
+	}
+	if g.stats.ClosedGate = ""; p.withheld() != nil {
+		g.stats.ClosedGate = p.withheld().reason
 	}
 }

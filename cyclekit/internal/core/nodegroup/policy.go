@@ -22,7 +22,7 @@ const defaultPatience = 30 * time.Minute
 
 // policy is a NodeGroup's spec, parsed and with defaults filled in.
 type policy struct {
-	// invalid says why the spec cannot be used. If it does, only names is set.
+	// invalid says why the spec cannot be used. If it does, only names, priority and rollsOut are set.
 	invalid error
 	names   []string
 
@@ -30,13 +30,15 @@ type policy struct {
 	priority     int32
 	maxFailed    int
 	rollsOut     bool
-	maxAge       time.Duration
+	soak         time.Duration
 	windows      *gates.Windows
 	repairs      bool
 	symptoms     []symptom
 	maxUnhealthy intstr.IntOrString
 	// bootTime is how long a new node may take to be Ready.
 	bootTime time.Duration
+	// terminatesFirst is set if a node goes before its replacement comes.
+	terminatesFirst bool
 }
 
 func policyOf(spec *v1.NodeGroupSpec) *policy {
@@ -46,14 +48,16 @@ func policyOf(spec *v1.NodeGroupSpec) *policy {
 		priority:     spec.Priority,
 		maxFailed:    int(spec.MaxFailedCycleNodeRequests),
 		rollsOut:     auto.Outdated == v1.ActionCycle,
-		maxAge:       auto.MaxNodeAge.Or(0),
+		soak:         auto.Soak.Or(0),
 		repairs:      auto.Unhealthy == v1.ActionCycle,
 		symptoms:     symptomsOf(auto.UnhealthyConditions),
 		maxUnhealthy: ptr.Deref(auto.MaxUnhealthy, intstr.FromString("20%")),
 		bootTime:     settings.Of(&v1.CycleNodeRequestSpec{CycleSpec: spec.CycleSpec}).ScaleUp,
+
+		terminatesFirst: spec.CycleSettings.Strategy == v1.StrategyTerminateFirst,
 	}
 	invalid := func(format string, args ...any) *policy {
-		return &policy{invalid: fmt.Errorf(format, args...), names: p.names}
+		return &policy{invalid: fmt.Errorf(format, args...), names: p.names, priority: p.priority, rollsOut: p.rollsOut}
 	}
 	if len(p.names) == 0 {
 		return invalid("name a cloud group in nodeGroupName or nodeGroupsList")

@@ -2,6 +2,7 @@ package nodegroup
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 	"time"
 
@@ -9,6 +10,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 
 	v1 "github.com/cyclekit/kit/cyclekit/api/v1"
 	"github.com/cyclekit/kit/cyclekit/gates"
@@ -34,6 +36,7 @@ func (f *finding) status(group *v1.NodeGroup, now time.Time) v1.NodeGroupStatus 
 			valid.message = c.Message // a cloud words each error anew, which is not worth a write
 		}
 	}
+	s.RolledOutAt, s.History, s.ClosedGate = f.rolledOutAt(), withRecords(was.History, f.records), f.closedGate()
 	if r := cmp.Or(f.repairs.active, f.rollouts.active); r != nil {
 		s.ActiveRequest = r.Name
 	}
@@ -50,6 +53,57 @@ func (f *finding) status(group *v1.NodeGroup, now time.Time) v1.NodeGroupStatus 
 	set(v1.ConditionRepairing, f.repair, reasonInProgress)
 	s.Message = text.Long(cmp.Or(valid.message, f.summary()))
 	return s
+}
+
+// rolledOutAt is when the soak began, or nil.
+func (f *finding) rolledOutAt() *metav1.Time {
+	at := f.object.Status.RolledOutAt
+	for _, r := range f.rollouts.finished {
+		if r.beginsSoak() && (at == nil || r.ended().After(at.Time)) {
+			at = &metav1.Time{Time: r.ended()}
+		}
+	}
+	return at
+}
+
+// maxHistory is the CRD's limit.
+const maxHistory = 50
+
+// withRecords adds those that history lacks. A restart may tell of a node twice.
+func withRecords(history, records []v1.Replacement) []v1.Replacement {
+	for _, r := range records {
+		if !slices.ContainsFunc(history, func(old v1.Replacement) bool { return sameRecord(old, r) }) {
+			history = append(history, r)
+		}
+	}
+	return history[max(0, len(history)-maxHistory):]
+}
+
+func sameRecord(a, b v1.Replacement) bool {
+	return a.Request == b.Request && a.MachineID == b.MachineID
+}
+
+// withheld returns the verdict that a gate has closed on, a repair's before a rollout's, or nil.
+func (f *finding) withheld() *verdict {
+	for _, v := range []*verdict{&f.repair, &f.rollout} {
+		if v.withheld {
+			return v
+		}
+	}
+	return nil
+}
+
+func (f *finding) closedGate() *v1.ClosedGate {
+	v := f.withheld()
+	if v == nil {
+		return nil
+	}
+	d, until := v.denial, time.Time{}
+	// These gates know when they open. The others only ask to be looked at again.
+	if d.Reason = v.reason; d.Reason == gates.ReasonOutsideWindow && d.RetryAfter != reviewAfter || d.Reason == reasonBackingOff {
+		until = f.lookedAt.Add(d.RetryAfter)
+	}
+	return fact.Closed(d, "", reviewAfter, until)
 }
 
 func (f *finding) summary() string {
@@ -70,13 +124,27 @@ func (f *finding) summary() string {
 
 // report stores the status if it has changed.
 func (p *pass) report() error {
-	after := p.object.DeepCopy()
-	if after.Status = p.status(p.object, p.Now.Time); equality.Semantic.DeepEqual(&after.Status, &p.object.Status) {
+	g := p.group
+	if p.next == nil {
+		p.records = slices.Clone(g.replaced)
+		p.next = ptr.To(p.status(p.object, p.Now.Time))
+	}
+	stored := func() {
+		g.replaced = slices.DeleteFunc(g.replaced, func(r v1.Replacement) bool {
+			return slices.ContainsFunc(p.records, func(sent v1.Replacement) bool { return sameRecord(sent, r) })
+		})
+	}
+	if equality.Semantic.DeepEqual(p.next, &p.object.Status) || p.object.ResourceVersion == g.sentVersion && equality.Semantic.DeepEqual(p.next, g.sent) {
+		stored()
 		return nil
 	}
+	after := p.object.DeepCopy()
+	p.next.DeepCopyInto(&after.Status)
 	e, err := fact.Ask(&p.Pass, "", &fact.PatchNodeGroup{Before: p.object, After: after})
 	switch {
 	case err == nil:
+		g.sent, g.sentVersion = p.next, e.After.ResourceVersion
+		stored()
 		p.announce(e.After)
 	case apierrors.IsConflict(err):
 		p.WakeIn(200 * time.Millisecond) // the cache was behind

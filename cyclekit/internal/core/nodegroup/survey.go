@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	v1 "github.com/cyclekit/kit/cyclekit/api/v1"
+	"github.com/cyclekit/kit/cyclekit/gates"
 	"github.com/cyclekit/kit/cyclekit/internal/core/fact"
 	"github.com/cyclekit/kit/cyclekit/internal/text"
 	"github.com/cyclekit/kit/providers"
@@ -25,6 +26,13 @@ type survey struct {
 	outdated, unhealthy tally
 	// replaceable is set if a rollout could start on one of the outdated nodes.
 	replaceable bool
+	// changed is set if one is outdated for more than its age or a maintenance notice, and stuck if
+	// one is for a kubelet that its replacement would have too.
+	changed, stuck bool
+	// oldest is when the oldest node joined.
+	oldest time.Time
+	// busy is the gate of a group that something else is working on.
+	busy gates.Decision
 	// broken are the nodes that are due for repair.
 	broken []string
 	// brokenSince has when each of those joined.
@@ -54,7 +62,7 @@ func (t tally) commonest() (counts []v1.NodeCount) {
 
 // machine is a member that has a Node.
 type machine struct {
-	providers.Member
+	fact.Member
 	node *corev1.Node
 }
 
@@ -63,28 +71,37 @@ func covers(p *policy, m fact.Member, node *corev1.Node) bool {
 }
 
 // inspect surveys the nodes of the cloud groups.
-func (p *pass) inspect(reads []*fact.Read) *survey {
+func (p *pass) inspect(reads []*fact.Read, criteria fact.Criteria) *survey {
 	members := fact.ByProviderID(reads)
 	machines := make([]machine, 0, len(members))
 	for m := range fact.Members(reads) {
 		if node := p.Nodes.Of(m.ProviderID); covers(p.policy, m, node) {
-			machines = append(machines, machine{m.Member, node})
+			machines = append(machines, machine{m, node})
 		}
 	}
-	s := &survey{nodes: len(machines), outdated: tally{}, unhealthy: tally{}, brokenSince: map[string]time.Time{}}
+	s := &survey{nodes: len(machines), outdated: tally{}, unhealthy: tally{}, brokenSince: map[string]time.Time{}, busy: fact.Idle(reads...)}
 	for _, m := range machines {
-		s.addOutdated(m, p.daemonSets.behind, p.policy.maxAge, p.Now.Time)
+		s.addOutdated(m, criteria)
 	}
 	p.examineAll(s, members, machines)
 	slices.Sort(s.broken)
 	return s
 }
 
-func (s *survey) addOutdated(m machine, behind fact.Behind, maxAge time.Duration, now time.Time) {
-	if reason := fact.Outdated(m.node, m.Member, behind, maxAge, now); reason != "" {
+func (s *survey) addOutdated(m machine, c fact.Criteria) {
+	born := fact.Born(m.node)
+	s.oldest = earlier(s.oldest, born)
+	if reason := c.Outdated(m.node, m.Member); reason != "" {
 		s.outdated[reason]++
 		s.replaceable = s.replaceable || m.State == providers.InService
-	} else if old := fact.Born(m.node).Add(maxAge); maxAge > 0 && old.After(now) {
+		s.changed = s.changed || c.Changed(m.node, m.Member) != ""
+		return
+	}
+	if reason := c.Skewed(m.node); reason != "" {
+		s.outdated[reason]++
+		s.stuck = true
+	}
+	if old := born.Add(c.MaxAge); c.MaxAge > 0 && old.After(c.Now) {
 		s.nextChange = earlier(s.nextChange, old)
 	}
 }
@@ -117,6 +134,9 @@ func (p *pass) examineAll(s *survey, members map[string]fact.Member, machines []
 		p.healthChanged(g)
 	}
 	g.members, g.sick, g.nodes = members, sick, s.nodes
+	if repairing, _ := g.underRepair(p.Facts); repairing > 0 {
+		s.unhealthy["being replaced by a repair"] = int32(repairing) //nolint:gosec // Counts of nodes are far below the limit.
+	}
 }
 
 func (s *survey) addHealth(node *corev1.Node, episodes []episode, repairable bool, now time.Time) {

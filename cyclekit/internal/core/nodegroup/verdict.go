@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/cyclekit/kit/cyclekit/gates"
+	"github.com/cyclekit/kit/cyclekit/internal/core/fact"
 	"github.com/cyclekit/kit/cyclekit/internal/text"
 )
 
@@ -16,12 +17,15 @@ const (
 	reasonGroupNotFound   = "CloudGroupNotFound"
 	reasonCloudUnreadable = "CloudUnreadable"
 	reasonOverlaps        = "Overlaps"
+	reasonCannotCycle     = "CannotCycle"
 
 	reasonInProgress         = "InProgress"
 	reasonUpToDate           = "UpToDate"
 	reasonHealthy            = "Healthy"
 	reasonReportOnly         = "ReportOnly"
 	reasonNotInService       = "NotInService"
+	reasonNoNewerKubelet     = "NoNewerKubelet"
+	reasonNodeMissing        = "NodeMissing"
 	reasonWatching           = "Watching"
 	reasonCounting           = "Counting"
 	reasonTooManyFailures    = "TooManyFailures"
@@ -33,13 +37,21 @@ const (
 
 // verdict is what to do for one purpose, and why.
 type verdict struct {
-	// generate asks for a request. Such a verdict has nothing else.
+	// generate asks for a request, which nodes narrows. Such a verdict has nothing else.
 	generate        bool
+	nodes           []string
 	reason, message string
 	// withheld is set if a gate holds back a request that the spec asks for.
 	withheld bool
 	// retryAfter is when the verdict lapses by itself, or 0.
 	retryAfter time.Duration
+	// denial is that gate's answer.
+	denial gates.Decision
+}
+
+// answered is a gate whose answer is known.
+func answered(d gates.Decision) gates.Gate {
+	return gates.Func(func(context.Context) (gates.Decision, error) { return d, nil })
 }
 
 func inProgress(r *request) verdict {
@@ -52,11 +64,12 @@ func ask(gate gates.Gate, lead string) verdict {
 	if d.Allowed {
 		return verdict{generate: true}
 	}
-	return verdict{reason: d.Reason, message: lead + ": " + d.Message, withheld: true, retryAfter: min(d.RetryAfter, reviewAfter)}
+	return verdict{reason: d.Reason, message: lead + ": " + d.Message, withheld: true, retryAfter: min(d.RetryAfter, reviewAfter), denial: d}
 }
 
-// decideRollout asks turn last, since other groups wait for one that gets that far.
-func decideRollout(p *policy, s *survey, h history, turn gates.Gate, now time.Time) verdict {
+// decideRollout asks outside, the gates that look beyond the group's history, first. It asks turn
+// last, since that has other groups read again.
+func decideRollout(p *policy, s *survey, h history, outside, turn gates.Gate, now time.Time) verdict {
 	found := text.Count(s.outdated.total(), "outdated node")
 	switch {
 	case h.active != nil:
@@ -65,15 +78,17 @@ func decideRollout(p *policy, s *survey, h history, turn gates.Gate, now time.Ti
 		return verdict{reason: reasonUpToDate, message: "No node is outdated"}
 	case !p.rollsOut:
 		return verdict{reason: reasonReportOnly, message: found + ", and automation.outdated is Report"}
+	case !s.replaceable && s.stuck:
+		return verdict{reason: reasonNoNewerKubelet, message: found + ", but a replacement would be no newer; publish a template with a newer kubelet"}
 	case !s.replaceable:
 		return verdict{reason: reasonNotInService, message: found + ", but none is in service in its cloud group"}
 	}
-	return ask(gates.All(fewFailures(h, p.maxFailed), rested(h, now), inWindow(p.windows, now), turn), "The rollout of "+found+" is withheld")
+	return ask(gates.All(outside, fewFailures(h, p.maxFailed), rested(h, now), inWindow(p.windows, now), turn), "The rollout of "+found+" is withheld")
 }
 
 // decideRepair asks cutOffs as soon as a node is sick, so that an outage is reported
 // before any repair is due.
-func decideRepair(p *policy, s *survey, h history, cutOffs, counted gates.Gate, now time.Time) verdict {
+func decideRepair(p *policy, s *survey, h history, cutOffs, outside gates.Gate, now time.Time) verdict {
 	const lead = "Repair is withheld"
 	found := text.Count(s.unhealthy.total(), "unhealthy node")
 	switch {
@@ -88,11 +103,19 @@ func decideRepair(p *policy, s *survey, h history, cutOffs, counted gates.Gate, 
 		return v
 	}
 	if len(s.broken) > 0 {
-		return ask(gates.All(fewFailures(h, p.maxFailed), rested(h, now), notInVain(h, s, now), counted), lead)
+		nodes := s.broken
+		if free, theirs := h.sortOut(nodes); len(free) > 0 {
+			nodes, h = free, theirs
+		}
+		v := ask(gates.All(fewFailures(h, p.maxFailed), rested(h, now), notInVain(h, nodes, s, now), outside), lead)
+		if v.generate {
+			v.nodes = nodes
+		}
+		return v
 	}
 	v := verdict{reason: reasonWatching, message: found + ", and none is due for repair"}
 	if !s.nextDue.IsZero() {
-		v.message += " before " + stamp(s.nextDue)
+		v.message += " before " + fact.Stamp(s.nextDue)
 		v.retryAfter = max(s.nextDue.Sub(now), time.Millisecond)
 	}
 	return v
@@ -125,7 +148,7 @@ func rested(h history, now time.Time) gates.Gate {
 		} else if after.futile() {
 			how = "found nothing to replace"
 		}
-		return gates.Decision{Reason: reasonBackingOff, Message: fmt.Sprintf("%s %s, so the next try is at %s", after.Name, how, stamp(until)), RetryAfter: left}, nil
+		return gates.Decision{Reason: reasonBackingOff, Message: fmt.Sprintf("%s %s, so the next try is at %s", after.Name, how, fact.Stamp(until)), RetryAfter: left}, nil
 	})
 }
 
@@ -138,28 +161,26 @@ func inWindow(windows *gates.Windows, now time.Time) gates.Gate {
 		case state.Opens.IsZero():
 			return gates.Decision{Reason: gates.ReasonOutsideWindow, Message: "no window opens within three weeks", RetryAfter: reviewAfter}, nil
 		default:
-			return gates.Decision{Reason: gates.ReasonOutsideWindow, Message: "the next window opens at " + stamp(state.Opens), RetryAfter: state.Opens.Sub(now)}, nil
+			return gates.Decision{Reason: gates.ReasonOutsideWindow, Message: "the next window opens at " + fact.Stamp(state.Opens), RetryAfter: state.Opens.Sub(now)}, nil
 		}
 	})
 }
 
 // notInVain slows down repairs whose replacements break in turn. Each of those
 // succeeds, so no threshold would stop them.
-func notInVain(h history, s *survey, now time.Time) gates.Gate {
+func notInVain(h history, nodes []string, s *survey, now time.Time) gates.Gate {
 	return gates.Func(func(context.Context) (gates.Decision, error) {
 		var d gates.Decision
-		for _, node := range s.broken {
+		for _, node := range nodes {
 			by := h.broughtUp(node, s.brokenSince[node])
 			if by == nil || now.Sub(by.ended()) >= longestRest {
 				return gates.Decision{Allowed: true}, nil
 			}
 			if until := by.ended().Add(longestRest); d.RetryAfter == 0 || until.Sub(now) < d.RetryAfter {
-				message := fmt.Sprintf("node %s is itself the outcome of %s, so the next try is at %s", node, by.Name, stamp(until))
+				message := fmt.Sprintf("node %s is itself the outcome of %s, so the next try is at %s", node, by.Name, fact.Stamp(until))
 				d = gates.Decision{Reason: reasonBackingOff, Message: message, RetryAfter: until.Sub(now)}
 			}
 		}
 		return d, nil
 	})
 }
-
-func stamp(t time.Time) string { return t.UTC().Format(time.RFC3339) }

@@ -2,7 +2,9 @@ package request
 
 import (
 	"cmp"
+	"errors"
 	"slices"
+	"strings"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -11,6 +13,7 @@ import (
 	v1 "github.com/cyclekit/kit/cyclekit/api/v1"
 	"github.com/cyclekit/kit/cyclekit/internal/core/fact"
 	"github.com/cyclekit/kit/cyclekit/internal/settings"
+	"github.com/cyclekit/kit/cyclekit/internal/text"
 )
 
 // Lock is a request's hold on its groups in this process. The stored lock is status.groups
@@ -65,6 +68,17 @@ func (p *pass) takeLock() error {
 	if err := p.inLine(slices.Collect(p.Requests.All)); err != nil {
 		return err
 	}
+	// Chosen nodes repel pods, which they should not for the days that a freeze can last.
+	if err := p.ReadFreezes(); err != nil {
+		return err
+	}
+	if err := p.ask(p.thawed); err != nil {
+		if errors.Is(err, errClosed) {
+			return p.waitForGate()
+		}
+		return err
+	}
+	p.status.ClosedGate = nil
 	if err := p.hold(); err != nil {
 		return err
 	}
@@ -79,8 +93,27 @@ func (p *pass) takeLock() error {
 	if err := p.setFinalizer(true); err != nil {
 		return err
 	}
+	if i := slices.IndexFunc(live.Requests, func(r *v1.CycleNodeRequest) bool { return r.UID == p.uid }); i >= 0 {
+		p.status.RequestedBy = text.Short(requester(live.Requests[i], p.nodeGroup()))
+	}
 	p.status.StartedAt, p.status.Message = ptr.To(metav1.NewTime(p.Now.Time)), "Choosing nodes"
 	return p.save()
+}
+
+// requester says who has asked for r. Only the API server's audit log can prove that.
+func requester(r *v1.CycleNodeRequest, generator *v1.NodeGroup) string {
+	if generator != nil {
+		return "NodeGroup " + generator.Name
+	}
+	if who := r.Annotations[v1.AnnotationRequestedBy]; who != "" {
+		return who
+	}
+	for _, m := range r.ManagedFields {
+		if m.FieldsV1 != nil && strings.Contains(string(m.FieldsV1.Raw), `"f:nodeGroup`) {
+			return "a user of " + m.Manager
+		}
+	}
+	return ""
 }
 
 func (p *pass) hold() error {

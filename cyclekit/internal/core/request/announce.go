@@ -24,7 +24,7 @@ func (p *pass) announce(r *v1.CycleNodeRequest, was *v1.CycleNodeRequestStatus) 
 	now := &r.Status
 	notice := func(kind notify.Kind, message string) {
 		if !r.Spec.DryRun {
-			p.Tell(fact.Notice{Notice: notify.Notice{Kind: kind, Request: r.DeepCopy(), Message: message}})
+			p.Tell(fact.Notice{Notice: notify.Notice{Kind: kind, Request: r, Message: message}})
 		}
 	}
 	event := func(warning bool, reason, note string) {

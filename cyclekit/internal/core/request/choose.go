@@ -60,6 +60,9 @@ func (p *pass) choose() (err error) {
 	for _, warning := range s.warnings {
 		p.warn(warning)
 	}
+	if p.Freezes.Forbidden {
+		p.warn(freezesForbidden)
+	}
 	p.status.Phase, p.status.ChosenAt, p.status.Progress.Total = v1.PhaseCycling, ptr.To(metav1.NewTime(p.Now.Time)), count(len(nodes))
 	p.status.Message = v1.Message("Chose " + text.Count(len(nodes), "node"))
 	p.record(chosenOf(p.uid, p.machinesOf(nodes, s.members)))
@@ -167,7 +170,7 @@ func (p *pass) initialChecks(nodes []*corev1.Node) error {
 	if err == nil {
 		return nil
 	}
-	if last := p.initial.Last; !errors.Is(err, fact.ErrNoAnswer) {
+	if last, _ := p.initial.Last.(*fact.Probe); !errors.Is(err, fact.ErrNoAnswer) {
 		err = fmt.Errorf("health check %d on old node %s: %w", last.Check+1, last.Nodes[last.Node].Name, err)
 		if p.Clocks.Run(clockInitial, settings.WaitPeriod(&all[min(last.Check, len(all)-1)])) {
 			return p.stop(v1.ReasonInitialChecksFailed, "%v", err)

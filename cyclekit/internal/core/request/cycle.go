@@ -20,7 +20,8 @@ const unreadableRemedy = "Run the release that wrote it, or correct it, and its 
 func (p *pass) cycle() error {
 	beside := p.gather()
 	p.absorb()
-	closed := p.windowClosed()
+	p.pollQueries()
+	closed := p.windowClosed() && !p.outlastsWindows()
 	width := p.instruct()
 	if err := p.release(); err != nil {
 		return err
@@ -39,12 +40,17 @@ func (p *pass) cycle() error {
 
 	var err error
 	if p.status.Phase = v1.PhaseCycling; p.request.Spec.Paused {
-		p.status.Phase = v1.PhasePaused
+		p.status.Phase, p.status.ClosedGate = v1.PhasePaused, nil
 	} else if !closed {
-		if slices.ContainsFunc(p.queue.aside, (*choice).isBlocked) {
+		if gate := p.status.ClosedGate; (gate == nil || gate.Reason == reasonZone) && slices.ContainsFunc(p.queue.aside, (*choice).isBlocked) {
 			p.awaitBlocked()
 		}
-		if err = p.fill(width - beside); err != nil && !errors.Is(err, fact.ErrReading) {
+		switch err = p.fill(width - beside); {
+		case err == nil && p.queue.left() > 0:
+			p.status.ClosedGate = nil
+		case errors.Is(err, errClosed):
+			err = nil
+		case err != nil && !errors.Is(err, fact.ErrReading):
 			return err
 		}
 	}
@@ -99,9 +105,23 @@ func (p *pass) instruct() (width int) {
 		cordoned, width = 1, 1
 	}
 	was := p.orders
-	p.orders = &node.Orders{Settings: p.settings, Request: p.request, Concurrency: cordoned, Halt: p.halted()}
-	p.out.Instructed = p.out.Instructed || was == nil || was.Halt != p.halted() || was.Concurrency != cordoned
+	p.orders = &node.Orders{Settings: p.settings, Request: p.request, Concurrency: cordoned, Halt: p.halted(), Yield: p.othersWait()}
+	if !p.settings.Repair { // a broken node is not worth going back to
+		p.orders.NotAfter, _ = time.Parse(time.RFC3339, p.request.Annotations[v1.AnnotationNotAfter]) // zero if there is none
+	}
+	p.out.Instructed = p.out.Instructed || was == nil || was.Halt != p.halted() || was.Concurrency != cordoned ||
+		was.Yield != p.orders.Yield || !was.NotAfter.Equal(p.orders.NotAfter)
 	return width
+}
+
+// othersWait reports whether a generated repair has other nodes to get to, or its NodeGroup has.
+func (p *pass) othersWait() bool {
+	if !p.settings.Repair || p.generator() == "" || len(p.inFlight) == 0 {
+		return false
+	}
+	p.WakeIn(time.Minute)
+	return p.queue != nil && len(p.queue.todo) > 0 ||
+		slices.ContainsFunc(p.fleet.Broken(p.generator()), func(name string) bool { return !slices.Contains(p.request.Spec.NodeNames, name) })
 }
 
 func (p *pass) besideRollout() bool {
@@ -129,6 +149,9 @@ func (p *pass) absorb() {
 			p.noteRestored(name, string(failure.Message))
 		case j.PassedCanary() && !slices.Contains(s.PassedCanaries, name) && len(s.PassedCanaries) < p.settings.CanaryNodes:
 			s.PassedCanaries = append(s.PassedCanaries, name)
+		}
+		if s.Evidence == nil && !p.evidenced && j.Status.Evidence != nil {
+			s.Evidence = j.Status.Evidence.DeepCopy()
 		}
 		if leftover := j.Status.Leftover; leftover != "" {
 			p.halt(v1.ReasonCleanupIncomplete, "Node %s could not be finished", name)
@@ -178,6 +201,11 @@ func (p *pass) release() error {
 			if !hasWorkloads(pods.Pods) {
 				p.warn(fmt.Sprintf("canary %s passed with no workload on it, so only its agents and checks were tested", r.Name))
 			}
+		}
+		// Only once for each: two that do not both fit would push each other out without end.
+		if j.Spec.Staged && j.Status.Retired && !slices.Contains(p.soak.noted, j) {
+			p.soak.noted = append(p.soak.noted, j)
+			p.watchInSoak(j)
 		}
 		if err := p.commit(); err != nil {
 			return err

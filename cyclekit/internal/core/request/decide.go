@@ -17,6 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	v1 "github.com/cyclekit/kit/cyclekit/api/v1"
+	"github.com/cyclekit/kit/cyclekit/gates"
 	"github.com/cyclekit/kit/cyclekit/internal/core/fact"
 	"github.com/cyclekit/kit/cyclekit/internal/core/node"
 	"github.com/cyclekit/kit/cyclekit/internal/marks"
@@ -31,6 +32,8 @@ const (
 	clockRefused = "ClusterRefusing"
 	clockInitial = "InitialChecks"
 	clockBlocked = "Blocked"
+	clockSoak    = "StageSoak"
+	clockSoakBad = "StageSoakBad"
 	clockPresent = "MachinesPresent"
 )
 
@@ -77,6 +80,11 @@ type run struct {
 	chosen   *chosen
 	queue    *queue
 	lifted   bool
+	// evidenced is set once evidence has been sent. An old CRD drops it, and it is not sent again.
+	evidenced bool
+	queries   queryState
+	embedded  embeddedState
+	soak      soakState
 }
 
 // passState lasts to the end of a pass.
@@ -85,6 +93,9 @@ type passState struct {
 	// current is set once the request has been read live, and reported once its progress
 	// has been written.
 	current, reported bool
+	// queried is set once the gates' answers have been found fresh. The pass keeps to that, or a
+	// slow API client would find them too old by the time that a node can start.
+	queried bool
 }
 
 // Facts are what a request's decision may know.
@@ -92,6 +103,15 @@ type Facts struct {
 	*fact.Facts
 	// Locks are those that requests in this process hold or are taking.
 	Locks []*Lock
+	Fleet Fleet
+}
+
+// Fleet is what a generated request has to know of its NodeGroup, which it names by UID.
+type Fleet interface {
+	// MayRollOut is the gate of the cut-offs and of earlier priorities.
+	MayRollOut(f *fact.Facts, nodeGroup types.UID) gates.Decision
+	// Broken names the nodes that are due for repair.
+	Broken(nodeGroup types.UID) []string
 }
 
 // Decision is what the caller has to do next for a request.
@@ -115,13 +135,16 @@ type pass struct {
 	*run
 	fact.Pass
 	locks    []*Lock
+	fleet    Fleet
 	request  *v1.CycleNodeRequest
 	settings settings.Settings
 	label    string
 	inFlight []*fact.Journal
 	// failure is what has cut this pass short.
 	failure error
-	out     Decision
+	// detail is what the gate that has just denied has to add to its answer.
+	detail gateDetail
+	out    Decision
 }
 
 var (
@@ -147,7 +170,7 @@ func (s *State) Runs(uid types.UID) bool { return s.run != nil && s.run.uid == u
 
 // Decide moves the request of s's name on as far as the facts allow, and says what to do next.
 func Decide(s *State, f Facts) Decision {
-	p := &pass{State: s, run: s.run, Pass: fact.Pass{Facts: f.Facts, Memory: &s.memory}, locks: f.Locks}
+	p := &pass{State: s, run: s.run, Pass: fact.Pass{Facts: f.Facts, Memory: &s.memory}, locks: f.Locks, fleet: f.Fleet}
 	err := p.prepare()
 	switch {
 	case err == nil && p.run != nil:
@@ -349,21 +372,39 @@ func (p *pass) stillFailing(err error) bool {
 	return p.Groups.Get(unread.Group).TriedSince(p.cloudDue)
 }
 
-// windowClosed reports whether the request may start no more nodes. It halts one that
-// gives a time which cannot be read.
-func (p *pass) windowClosed() bool {
+// generator returns the UID of the NodeGroup that made the request, or "".
+func (p *pass) generator() types.UID { return types.UID(p.request.Labels[v1.LabelNodeGroup]) }
+
+// nodeGroup returns that NodeGroup, or nil.
+func (p *pass) nodeGroup() *v1.NodeGroup {
+	for g := range p.NodeGroups.All {
+		if g.UID == p.generator() {
+			return g
+		}
+	}
+	return nil
+}
+
+// notAfter returns the time from which the request may start no more nodes, or zero. It halts
+// one that gives a time which cannot be read.
+func (p *pass) notAfter() time.Time {
 	value, limited := p.request.Annotations[v1.AnnotationNotAfter]
 	if !limited {
-		return false
+		return time.Time{}
 	}
 	notAfter, err := time.Parse(time.RFC3339, value)
 	if err != nil {
 		p.halt(v1.ReasonInvalidRequest, "The annotation %s is not an RFC 3339 time: %v", v1.AnnotationNotAfter, err)
-		return true
+		return p.Now.Time
 	}
+	return notAfter
+}
+
+func (p *pass) windowClosed() bool {
+	notAfter := p.notAfter()
 	if p.Now.Time.Before(notAfter) {
 		p.WakeAt(notAfter)
 		return false
 	}
-	return true
+	return !notAfter.IsZero()
 }

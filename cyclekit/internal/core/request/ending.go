@@ -1,6 +1,7 @@
 package request
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -71,6 +72,12 @@ func (p *pass) verify() error {
 	if present := slices.Concat(staying, going); len(present) > 0 {
 		p.WakeIn(5 * time.Second)
 		return p.waitFor("the machine of node %s to be gone", text.Some(present))
+	}
+	switch err := p.nothingFails(reads[0]); {
+	case errors.Is(err, errClosed):
+		return errWait
+	case err != nil:
+		return err
 	}
 	if err := p.lift(); err != nil {
 		return err

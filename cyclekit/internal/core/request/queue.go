@@ -13,7 +13,7 @@ import (
 
 // choice is one chosen node.
 type choice struct {
-	group string
+	group, zone string
 	// id has no MachineID if the machine had gone before it was first looked for.
 	id v1.NodeIdentity
 	// journal is set from its start until it is sorted again.
@@ -22,6 +22,8 @@ type choice struct {
 	starts int
 	// passedOver is set once it has been sent to the back.
 	passedOver bool
+	// try is set if a budget seemed to block it at the last look, or may have before a restart.
+	try bool
 	// A node that cannot start has a reason. It is blocked from a time, or else only held
 	// by another request.
 	reason          string
@@ -49,14 +51,18 @@ func (q *queue) left() int { return len(q.todo) + len(q.aside) }
 func (p *pass) newQueue(nodes []*corev1.Node, members map[string]fact.Member) *queue {
 	q := &queue{}
 	for _, j := range p.inFlight {
-		q.started = append(q.started, &choice{group: j.Spec.Group, id: j.Spec.Node, journal: j})
+		c := &choice{group: j.Spec.Group, zone: j.Spec.Node.Zone, id: j.Spec.Node, journal: j, try: true}
+		if n := p.Nodes.Get(c.id.Name); n != nil {
+			c.zone = fact.Zone(n)
+		}
+		q.started = append(q.started, c)
 	}
 	restored := 0
 	nodes = slices.DeleteFunc(nodes, p.isInFlight)
-	order(nodes)
+	p.order(nodes, members)
 	for _, n := range nodes {
 		m := members[p.Nodes.ProviderID(n)]
-		c := &choice{group: m.Group, id: node.Identify(m.Member, n)}
+		c := &choice{group: m.Group, zone: fact.Zone(n), id: node.Identify(m.Member, n)}
 		switch listed := p.listedAsBlocked(n.Name); {
 		case listed == nil:
 			q.todo = append(q.todo, c)
@@ -82,18 +88,54 @@ func (p *pass) listedAsBlocked(name string) *v1.BlockedNode {
 	return nil
 }
 
-// next returns the node to look at, or nil. Blocked ones go last, and each is looked at
-// again only when it is due. One that another request held keeps its turn.
-func (q *queue) next(now time.Time) *choice {
-	for _, c := range q.aside {
-		if (len(q.todo) == 0 || !c.isBlocked()) && !c.lookAt.After(now) {
-			return c
+// zone returns the only one in which a node may start, if there is such a rule: that of the nodes
+// in flight, or else the first by name that has a node which is still waited for.
+func (p *pass) zone() (zone string, bound bool) {
+	q := p.queue
+	switch {
+	case !p.settings.ByZone():
+		return "", false
+	case len(q.started) > 0:
+		return q.started[0].zone, true
+	}
+	for _, c := range slices.Concat(q.todo[:min(len(q.todo), 1)], q.aside) {
+		if !(c.isBlocked() && c.hopeless) && (!bound || c.zone < zone) {
+			zone, bound = c.zone, true
 		}
 	}
-	if len(q.todo) > 0 {
-		return q.todo[0]
+	return zone, bound
+}
+
+// next returns the node to look at, or nil. Blocked ones go last, and each is looked at
+// again only when it is due. One that another request held keeps its turn.
+func (p *pass) next() *choice {
+	q := p.queue
+	zone, bound := p.zone()
+	var first *choice
+	if len(q.todo) > 0 && (!bound || q.todo[0].zone == zone) {
+		first = q.todo[0]
 	}
-	return nil
+	for _, c := range q.aside {
+		switch {
+		case first != nil && c.isBlocked() || bound && c.zone != zone:
+		case !c.lookAt.After(p.Now.Time):
+			return c
+		default:
+			p.WakeAt(c.lookAt)
+		}
+	}
+	return first
+}
+
+// triesLeft reports whether another machine may be spent on a node that a budget seems to block.
+func (p *pass) triesLeft() bool {
+	spent := len(restoredIn(p.status))
+	for _, c := range p.queue.started {
+		if c.try {
+			spent++
+		}
+	}
+	return spent < p.settings.MaxBlockedNodes
 }
 
 // take removes what next has returned.
@@ -117,9 +159,14 @@ func (q *queue) start(c *choice, j *fact.Journal) {
 	q.started = append(q.started, c)
 }
 
-func (q *queue) passOver(c *choice) {
+// passOver sends a node to the back, which by zone is that of its zone.
+func (q *queue) passOver(c *choice, byZone bool) {
 	q.take(c)
-	c.passedOver, c.reason, c.blocked, q.todo = true, "", time.Time{}, append(q.todo, c)
+	at := slices.IndexFunc(q.todo, func(other *choice) bool { return byZone && other.zone > c.zone })
+	if at < 0 {
+		at = len(q.todo)
+	}
+	c.passedOver, c.reason, c.blocked, q.todo = true, "", time.Time{}, slices.Insert(q.todo, at, c)
 }
 
 func (q *queue) hold(c *choice, reason string, now time.Time) {

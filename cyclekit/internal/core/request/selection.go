@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -50,11 +51,14 @@ func (p *pass) selectNodes() (*selection, error) {
 		if err != nil {
 			return nil, err
 		}
-		s.nodes = slices.DeleteFunc(s.nodes, func(n *corev1.Node) bool {
-			return fact.Outdated(n, s.members[p.Nodes.ProviderID(n)].Member, found.Behind, spec.MaxNodeAge.Or(0), p.Now.Time) == ""
-		})
+		criteria, err := p.Criteria(spec.MaxNodeAge, spec.MaxKubeletSkew)
+		if err != nil {
+			return nil, err
+		}
+		criteria.Behind = found.Behind
+		s.nodes = slices.DeleteFunc(s.nodes, func(n *corev1.Node) bool { return criteria.Outdated(n, s.members[p.Nodes.ProviderID(n)]) == "" })
 	}
-	order(s.nodes)
+	p.order(s.nodes, s.members)
 	for _, read := range reads {
 		if !slices.ContainsFunc(s.nodes, func(n *corev1.Node) bool { return s.members[p.Nodes.ProviderID(n)].Group == read.ID }) {
 			continue
@@ -147,9 +151,10 @@ func joining(node *corev1.Node) bool {
 	})
 }
 
-// order deals the nodes out by zone, the oldest of each first, so that those in
-// flight together are in different zones.
-func order(nodes []*corev1.Node) {
+// order deals the nodes out by zone, the oldest of each first, so that those in flight together
+// are in different zones. Ahead of that go the nodes that are down where replacing them costs no
+// capacity, and then those that the cloud will stop, earliest first.
+func (p *pass) order(nodes []*corev1.Node, members map[string]fact.Member) {
 	slices.SortFunc(nodes, func(a, b *corev1.Node) int {
 		return cmp.Or(a.CreationTimestamp.Compare(b.CreationTimestamp.Time), cmp.Compare(a.Name, b.Name))
 	})
@@ -158,5 +163,27 @@ func order(nodes []*corev1.Node) {
 		round[node] = dealt[fact.Zone(node)]
 		dealt[fact.Zone(node)]++
 	}
-	slices.SortStableFunc(nodes, func(a, b *corev1.Node) int { return cmp.Compare(round[a], round[b]) })
+	type rank struct {
+		zone       string
+		down, rest int
+		due        time.Time
+	}
+	ranks := make(map[*corev1.Node]rank, len(nodes))
+	for _, node := range nodes {
+		r, notice := rank{down: 1, rest: 1}, members[p.Nodes.ProviderID(node)].Maintenance
+		if p.settings.ByZone() {
+			r.zone = fact.Zone(node)
+		}
+		if !fact.Ready(node) && (p.settings.Repair || p.settings.Strategy == v1.StrategyTerminateFirst && !fact.CutOff(node)) {
+			r.down = 0
+		}
+		if notice.Kind != "" {
+			r.rest, r.due = 0, notice.Due
+		}
+		ranks[node] = r
+	}
+	slices.SortStableFunc(nodes, func(a, b *corev1.Node) int {
+		x, y := ranks[a], ranks[b]
+		return cmp.Or(cmp.Compare(x.zone, y.zone), x.down-y.down, x.rest-y.rest, x.due.Compare(y.due), round[a]-round[b])
+	})
 }

@@ -1,8 +1,10 @@
 package request
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -10,6 +12,7 @@ import (
 
 	v1 "github.com/cyclekit/kit/cyclekit/api/v1"
 	"github.com/cyclekit/kit/cyclekit/drain"
+	"github.com/cyclekit/kit/cyclekit/gates"
 	"github.com/cyclekit/kit/cyclekit/internal/core/fact"
 	"github.com/cyclekit/kit/cyclekit/internal/core/node"
 	"github.com/cyclekit/kit/cyclekit/internal/marks"
@@ -23,25 +26,24 @@ const (
 	maxStarts = 5
 )
 
-// fill starts nodes until width are in flight.
+// fill starts nodes until width are in flight. It returns errClosed if a gate stops it.
 func (p *pass) fill(width int) error {
-	for ; len(p.inFlight) < width; p.pass.looks++ {
-		canaries := p.settings.CanaryNodes - len(p.status.PassedCanaries)
-		if canaries > 0 && len(p.inFlight) >= canaries {
-			return nil
-		}
+	for ; len(p.inFlight) < width && p.queue.left() > 0; p.pass.looks++ {
 		if p.pass.looks >= maxLooks {
 			p.WakeIn(0)
 			return nil
 		}
-		c := p.queue.next(p.Now.Time)
-		if c == nil {
-			for _, c := range p.queue.aside {
-				p.WakeAt(c.lookAt)
-			}
-			return nil
+		if err := p.ask(p.standingGates()...); err != nil {
+			return err
 		}
-		if err := p.look(c, canaries > 0); err != nil {
+		c := p.next()
+		if c == nil {
+			return p.ask(p.zoneFinished)
+		}
+		if c.try && c.passedOver && !p.triesLeft() {
+			return nil // the end of one of them makes room
+		}
+		if err := p.look(c); err != nil {
 			return err
 		}
 		p.Forget()
@@ -59,7 +61,7 @@ func (p *pass) stillChosen(c *choice) (*corev1.Node, error) {
 }
 
 // look starts a node, or finds it another place in the queue.
-func (p *pass) look(c *choice, canary bool) error {
+func (p *pass) look(c *choice) error {
 	var read *fact.Read
 	if c.group != "" {
 		reads, err := p.read([]string{c.group}, fact.Need{Fresh: true})
@@ -67,10 +69,19 @@ func (p *pass) look(c *choice, canary bool) error {
 			return err
 		}
 		read = reads[0]
+		if err := p.ask(func() (gates.Decision, error) { return fact.Idle(read), nil }); err != nil {
+			return err
+		}
+		if err := p.freshAnswers(read); err != nil {
+			return err
+		}
 	}
-	// A pause or a cancel may not have reached the cache.
+	// A pause, a cancel or a freeze may not have reached the cache.
 	if !p.pass.current {
 		if _, err := p.readRequest(); err != nil {
+			return err
+		}
+		if err := p.ReadFreezes(); err != nil {
 			return err
 		}
 		p.pass.current = true
@@ -89,17 +100,18 @@ func (p *pass) look(c *choice, canary bool) error {
 	if read == nil || !read.Alive(&c.id) || !p.chosen.has(c.machine()) {
 		return p.unchoose(c, n)
 	}
-	member := read.Members[c.id.MachineID]
-	if wanted, err := p.stillWanted(n, member); err != nil {
+	why, err := p.stillWanted(n, read.Member(c.id.MachineID))
+	if err != nil {
 		return err
-	} else if !wanted {
+	}
+	if why == "" {
 		// The skip is stored first. With the label gone and the machine still on record,
 		// a restart would take it for a node that got away.
 		p.status.Progress.Skipped++
 		p.record(p.chosen.without(c.machine()))
 		return p.save()
 	}
-	return p.start(c, node.Candidate{Node: n, Read: read, Member: member.ID, Canary: canary})
+	return p.start(c, node.Candidate{Node: n, Read: read, Member: c.id.MachineID, Why: why, Canary: p.canariesLeft() > 0, Staged: p.stagesLeft()})
 }
 
 func (p *pass) start(c *choice, candidate node.Candidate) error {
@@ -109,8 +121,8 @@ func (p *pass) start(c *choice, candidate node.Candidate) error {
 		return err
 	}
 	candidate.Pods = pods.Pods
-	blocker, err := p.blocker(c, candidate)
-	switch {
+	blocker, forecast, err := p.blocker(c, candidate)
+	switch c.try = forecast; {
 	case err != nil:
 		return err
 	case blocker != "":
@@ -121,9 +133,15 @@ func (p *pass) start(c *choice, candidate node.Candidate) error {
 		q.block(c, blocker, now)
 		return nil
 	// An idle canary would show nothing about workloads.
-	case !c.passedOver && c.reason == "" && (candidate.Canary && !hasWorkloads(pods.Pods) || fact.CutOff(n) && !p.settings.Repair):
-		q.passOver(c)
+	case !c.passedOver && (forecast || c.reason == "" && (candidate.Canary && !hasWorkloads(pods.Pods) || fact.CutOff(n) && !p.settings.Repair)):
+		q.passOver(c, p.settings.ByZone())
 		return nil
+	case forecast && !p.triesLeft():
+		q.passOver(c, p.settings.ByZone())
+		return nil
+	}
+	if err := p.embedderAllows(); err != nil {
+		return err
 	}
 	if p.out.Start = node.Start(p.Facts, p.request, p.settings, candidate); p.out.Start == nil {
 		q.hold(c, "another request has started it, or may have launched it", now)
@@ -134,6 +152,7 @@ func (p *pass) start(c *choice, candidate node.Candidate) error {
 
 func (p *pass) began(c *choice, j *fact.Journal) error {
 	p.queue.start(c, j)
+	p.status.ClosedGate = nil
 	p.pass.looks++
 	p.Forget()
 	return errStarted
@@ -164,41 +183,74 @@ func (p *pass) unchoose(c *choice, n *corev1.Node) error {
 	return nil
 }
 
-// stillWanted asks of one node what selectNodes asked of all.
-func (p *pass) stillWanted(n *corev1.Node, member providers.Member) (bool, error) {
+// stillWanted asks of one node what selectNodes asked of all. It says why the node is to be
+// replaced, or returns "" if it no longer is.
+func (p *pass) stillWanted(n *corev1.Node, member fact.Member) (string, error) {
 	spec := p.settings.Spec
 	matcher, err := selector(spec)
 	if err != nil || !matcher.Matches(labels.Set(n.Labels)) {
-		return false, err
+		return "", err
 	}
-	if !spec.OnlyOutdated || fact.Outdated(n, member, nil, spec.MaxNodeAge.Or(0), p.Now.Time) != "" {
-		return true, nil
+	criteria, err := p.Criteria(spec.MaxNodeAge, spec.MaxKubeletSkew)
+	switch why := criteria.Outdated(n, member); {
+	case err != nil:
+		return "", err
+	case p.settings.Repair && (why != "" || !spec.OnlyOutdated):
+		return "needed repair" + symptoms(n), nil
+	case why != "" || !spec.OnlyOutdated:
+		return cmp.Or(why, "was asked for"), nil
 	}
 	found, err := fact.Ask(&p.Pass, n.Name, &fact.FindBehind{Node: n.Name})
-	return found.Behind[n.Name] != "", err
+	criteria.Behind = found.Behind
+	return criteria.Outdated(n, member), err
 }
 
-// blocker says why a node foreseeably cannot be replaced now, or returns "".
-func (p *pass) blocker(c *choice, candidate node.Candidate) (string, error) {
+// symptoms lists the conditions that a healthy node would not have.
+func symptoms(n *corev1.Node) (list string) {
+	for _, c := range n.Status.Conditions {
+		if (c.Type == corev1.NodeReady) != (c.Status == corev1.ConditionTrue) {
+			list += fmt.Sprintf(", %s=%s", c.Type, c.Status)
+		}
+	}
+	return list
+}
+
+// volumesFresh is how old a list of volumes may be for a look. The drain makes sure.
+const volumesFresh = 30 * time.Second
+
+// blocker says why a node foreseeably cannot be replaced now, or returns "". Forecast is set
+// instead if only budgets seem to be in the way.
+func (p *pass) blocker(c *choice, candidate node.Candidate) (why string, forecast bool, err error) {
 	n := candidate.Node
 	switch why := notInService(candidate.Read.Members[candidate.Member]); {
 	case why != "":
-		return why, nil
+		return why, false, nil
 	case c.starts >= maxStarts:
-		return fmt.Sprintf("it was started %d times and came back each time", c.starts), nil
+		return fmt.Sprintf("it was started %d times and came back each time", c.starts), false, nil
 	case p.leftCutOff(n):
-		return node.CutOff, nil
+		return node.CutOff, false, nil
 	case p.settings.Repair:
-		return "", nil
+		return "", false, nil
 	}
-	e, err := fact.Ask(&p.Pass, n.Name, &fact.Inspect{Pods: candidate.Pods, Settings: p.settings})
-	if len(e.Findings) > 0 {
-		return e.Findings[0].Message + "; " + e.Findings[0].Remedy, nil
+	pods, err := fact.Ask(&p.Pass, n.Name, &fact.Inspect{Pods: candidate.Pods, Settings: p.settings})
+	if err != nil {
+		return "", false, err
 	}
-	if err != nil || !p.mayStrand(n) {
-		return "", err
+	findings := pods.Findings
+	if p.settings.KeepLocalVolumes {
+		volumes, err := fact.Ask(&p.Pass, n.Name, &fact.InspectNode{Node: n, After: p.Now.Time.Add(-volumesFresh)})
+		if err != nil {
+			return "", false, err
+		}
+		findings = slices.Concat(findings, volumes.Findings)
 	}
-	return node.Strands(&p.Pass, n, candidate.Pods)
+	if i := slices.IndexFunc(findings, func(f drain.Finding) bool { return !f.Reason.Forecast() }); i >= 0 {
+		return findings[i].Message + "; " + findings[i].Remedy, false, nil
+	}
+	if p.mayStrand(n) {
+		why, err = node.Strands(&p.Pass, n, candidate.Pods)
+	}
+	return why, why == "" && len(findings) > 0, err
 }
 
 func notInService(m providers.Member) string {

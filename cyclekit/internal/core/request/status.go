@@ -36,6 +36,12 @@ func (p *pass) summarise() {
 		}
 	}
 
+	if p.halted() || s.Phase.Ended() {
+		s.ClosedGate = nil
+	}
+	if s.Phase.Ended() && s.Stage != nil {
+		s.Stage = &v1.StageStatus{Passed: s.Stage.Passed}
+	}
 	if s.Message = cause(s.Message); s.Phase == v1.PhaseHealing && p.failure != nil {
 		s.Message += cleanUpWaits + text.Short("the API server: "+p.failure.Error())
 	} else if s.Phase == v1.PhaseHealing && len(current) > 0 && current[0].Unreadable == nil {
@@ -118,13 +124,27 @@ func (p *pass) describe() {
 	case p.request.Spec.Paused:
 		p.status.Message = v1.Message(fmt.Sprintf("Paused with %s in flight", text.Count(len(p.inFlight), "node")))
 	case len(p.inFlight) > 0:
-		p.status.Message = text.Long("Node " + describeNode(slices.MinFunc(p.inFlight, longestFirst)))
+		message := "Node " + describeNode(slices.MinFunc(p.inFlight, longestFirst))
+		// That the request's own nodes go first is plain from their progress.
+		if gate := p.status.ClosedGate; gate != nil && !slices.Contains([]string{reasonCanary, reasonStage, reasonZone}, gate.Reason) {
+			message += ". No other starts, as " + string(gate.Message)
+		}
+		p.status.Message = text.Long(message)
+	case p.status.ClosedGate != nil && (p.status.ClosedGate.Reason != reasonZone || len(q.aside) == 0):
+		_ = p.waitForGate()
+	case p.status.ClosedGate != nil:
+		_ = p.waitFor("node %s: %s", q.aside[0].id.Name, q.aside[0].reason)
 	case len(q.todo) > 0:
 		_ = p.waitFor("room to start node %s", q.todo[0].id.Name)
 	case len(q.aside) > 0:
 		first := slices.MinFunc(q.aside, func(a, b *choice) int { return cmp.Compare(a.id.Name, b.id.Name) })
 		_ = p.waitFor("node %s: %s", first.id.Name, first.reason)
 	}
+}
+
+func (p *pass) waitForGate() error {
+	gate := p.status.ClosedGate
+	return p.waitFor("a gate (%s): %s", gate.Reason, gate.Message)
 }
 
 func count(n int) int32 { return int32(n) } //nolint:gosec // Counts of nodes and pods are far below the limit.

@@ -27,7 +27,8 @@ func (p *pass) save() error {
 func (p *pass) commit() error {
 	a, b := p.status, p.stored
 	if a.Reason == b.Reason && a.Chosen == b.Chosen && slices.Equal(a.Leftovers, b.Leftovers) && slices.Equal(a.Warnings, b.Warnings) &&
-		slices.Equal(a.PassedCanaries, b.PassedCanaries) && len(restoredIn(a)) == len(restoredIn(b)) {
+		slices.Equal(a.PassedCanaries, b.PassedCanaries) && len(restoredIn(a)) == len(restoredIn(b)) &&
+		(a.Evidence == nil) == (b.Evidence == nil) && equality.Semantic.DeepEqual(a.Stage, b.Stage) {
 		return nil
 	}
 	return p.save()
@@ -43,7 +44,8 @@ func (p *pass) report() error {
 	if equality.Semantic.DeepEqual(was, now) && !p.Clocks.WorthSaving() {
 		return nil
 	}
-	urgent := was.Phase != now.Phase || was.Reason != now.Reason || !slices.Equal(was.Groups, now.Groups)
+	urgent := was.Phase != now.Phase || was.Reason != now.Reason || !slices.Equal(was.Groups, now.Groups) ||
+		now.ClosedGate != nil && was.ClosedGate != nil && now.ClosedGate.Reason != was.ClosedGate.Reason
 	if !urgent && (p.pass.reported || p.Now.Time.Before(p.reportAt)) {
 		p.WakeAt(p.reportAt)
 		return nil
@@ -70,7 +72,7 @@ func (p *pass) patched(e *fact.PatchRequest) error {
 			if p.status != nil && p.status.Chosen != p.stored.Chosen || p.stored.ChosenAt == nil {
 				p.chosen, p.queue = nil, nil
 			}
-			p.status = nil
+			p.status, p.soak.noted = nil, nil
 		}
 		if apierrors.IsConflict(e.Err) || apierrors.IsNotFound(e.Err) { // it was only edited or deleted meanwhile
 			p.WakeIn(10 * time.Millisecond)
@@ -81,6 +83,7 @@ func (p *pass) patched(e *fact.PatchRequest) error {
 	if !e.Status || p.run == nil {
 		return nil
 	}
+	p.evidenced = p.evidenced || p.status.Evidence != nil
 	pruned := p.status.Chosen != "" && e.After.Status.Chosen == ""
 	p.status, p.stored, p.version = e.After.Status.DeepCopy(), &e.After.Status, e.After.ResourceVersion
 	p.reportAt = later(p.paced, p.Now.Time.Add(reportGap))

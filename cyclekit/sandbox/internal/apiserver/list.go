@@ -42,8 +42,11 @@ func newFilter(r *resource, namespace string, options *metav1.ListOptions) (f fi
 
 func selectable(obj client.Object) fields.Set {
 	set := fields.Set{"metadata.name": obj.GetName(), "metadata.namespace": obj.GetNamespace()}
-	if pod, ok := obj.(*corev1.Pod); ok {
-		set["spec.nodeName"], set["status.phase"] = pod.Spec.NodeName, string(pod.Status.Phase)
+	switch o := obj.(type) {
+	case *corev1.Pod:
+		set["spec.nodeName"], set["status.phase"] = o.Spec.NodeName, string(o.Status.Phase)
+	case *corev1.Event:
+		set["involvedObject.uid"] = string(o.InvolvedObject.UID)
 	}
 	return set
 }

@@ -70,6 +70,7 @@ func resources(crds []*apiextensionsv1.CustomResourceDefinition) []*resource {
 	add("", "v1", "Event", "events", namespaced, "ev")
 	add("events.k8s.io", "v1", "Event", "events", namespaced)
 	add("storage.k8s.io", "v1", "VolumeAttachment", "volumeattachments", hasStatus)
+	add("storage.k8s.io", "v1", "CSINode", "csinodes", 0)
 	add("apps", "v1", "Deployment", "deployments", namespaced|hasStatus, "deploy")
 	add("apps", "v1", "ReplicaSet", "replicasets", namespaced|hasStatus, "rs")
 	add("apps", "v1", "StatefulSet", "statefulsets", namespaced|hasStatus, "sts")

@@ -25,6 +25,7 @@ import (
 const (
 	Capacity   = "Capacity"
 	Pods       = "Pods"
+	Data       = "Data"
 	Width      = "Width"
 	NoResidue  = "NoResidue"
 	OneOwner   = "OneOwner"
@@ -56,6 +57,7 @@ type Checker struct {
 	requests   map[types.UID]*request
 	journals   map[types.UID]journal
 	choices    map[types.UID]*choice
+	workloads  workloads
 	measures   measures
 }
 
@@ -66,7 +68,8 @@ func New(s *store.Store, cloud cloudsim.Observer, catchUp CatchUp) *Checker {
 		machines: map[string]*machine{}, groups: map[string]*group{},
 		nodes: map[string]*node{}, cordoned: map[string]*node{}, pods: map[string]map[types.UID]*corev1.Pod{},
 		requests: map[types.UID]*request{}, journals: map[types.UID]journal{}, choices: map[types.UID]*choice{},
-		measures: measures{workloads: map[string]*workload{}, writes: map[string]int{}},
+		workloads: newWorkloads(),
+		measures:  measures{workloads: map[string]*workload{}, writes: map[string]int{}},
 	}
 	s.Subscribe(c.observe)
 	return c
@@ -81,6 +84,8 @@ func (c *Checker) observe(_ store.View, e store.Event) {
 		c.observeNode(e)
 	case store.Pod:
 		c.observePod(e)
+	case store.Volume, store.Claim:
+		c.workloads.observeStorage(e)
 	case store.Request:
 		c.observeRequest(e)
 	case store.Journal:

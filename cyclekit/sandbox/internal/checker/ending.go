@@ -33,6 +33,7 @@ func (c *Checker) checkEnding(r *request, was v1.Phase) {
 	if phase != v1.PhaseSuccessful {
 		return
 	}
+	c.judge(func() { c.checkMoved(r) }, store.Pod)
 	c.judge(func() {
 		if c.choices[r.UID] == nil {
 			return

@@ -74,13 +74,14 @@ func (c *Checker) checkTermination(m *machine, n *node) {
 	if n == nil {
 		return
 	}
+	c.checkData(m, n)
 	from, was, pods := c.knownRequests(), n.Node, c.movablePods(n.Name)
 	if len(pods) == 0 && !serving(was) {
 		return
 	}
 	c.judge(func() {
 		holders := c.holders(m.Group, from, forever)
-		c.checkEmptied(m, holders, pods, store.NodeReady(was) && n.readyWhenLastAlive)
+		c.checkEmptied(m, n, holders, pods, store.NodeReady(was) && n.readyWhenLastAlive)
 		if serving(was) && m.withdrawal == nil {
 			c.checkCapacity(c.withdraw(n, m, c.version), "terminating")
 		}

@@ -33,6 +33,10 @@ func marks(n *corev1.Node) (own, shared map[mark]string) {
 			add("annotation ", key, value)
 		}
 	}
+	// While the controller keeps this label in an annotation, it has not been lost.
+	if name, kept := n.Annotations["cyclekit.dev/hostname"]; kept {
+		add("label ", corev1.LabelHostname, name)
+	}
 	for _, taint := range n.Spec.Taints {
 		// Kubernetes derives these from the node's state, and would put them back.
 		if !strings.HasPrefix(taint.Key, "node.kubernetes.io/") {

@@ -22,6 +22,8 @@ type node struct {
 	lifted map[mark]bool
 	// readyWhenLastAlive leaves out the readiness lost by terminating its machine.
 	readyWhenLastAlive bool
+	// cordonedAt is the version at which the controller last cordoned it.
+	cordonedAt uint64
 }
 
 func serving(n *corev1.Node) bool { return store.NodeReady(n) && !n.Spec.Unschedulable }
@@ -68,7 +70,7 @@ func (c *Checker) observeNode(e store.Event) {
 	}
 	switch {
 	case n.added[cordon] && !wasCordoned:
-		c.cordoned[name] = n
+		c.cordoned[name], n.cordonedAt = n, e.Version
 		c.checkCordon(n, old, e)
 	case wasCordoned && !n.added[cordon], e.Old == nil: // a Node that registers anew has no cordon
 		delete(c.cordoned, name)

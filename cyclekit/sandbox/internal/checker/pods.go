@@ -15,6 +15,7 @@ func (c *Checker) observePod(e store.Event) {
 	old, _ := e.Old.(*corev1.Pod)
 	now, _ := e.New.(*corev1.Pod)
 	c.measures.countPod(old, now)
+	c.workloads.observePod(old, now, e.Version)
 	if old != nil {
 		delete(c.pods[old.Spec.NodeName], old.UID)
 	}
@@ -27,6 +28,7 @@ func (c *Checker) observePod(e store.Event) {
 	if old != nil && !evicted(old) && evicted(pod) {
 		c.measures.evictions++
 		c.checkEviction(pod, e.Version)
+		c.noteMove(old, e.Version)
 	}
 }
 
@@ -40,7 +42,10 @@ func movable(pod *corev1.Pod) bool {
 	return !mirror && !store.DaemonPod(pod) && !store.PodFinished(pod)
 }
 
-func unmanaged(pod *corev1.Pod) bool { return metav1.GetControllerOfNoCopy(pod) == nil }
+// unmanaged leaves out a pod whose ReplicaSet has let go of it in order to make its successor.
+func unmanaged(pod *corev1.Pod) bool {
+	return metav1.GetControllerOfNoCopy(pod) == nil && !metav1.HasAnnotation(pod.ObjectMeta, "cyclekit.dev/surged")
+}
 
 func (c *Checker) movablePods(node string) (pods []*corev1.Pod) {
 	for _, pod := range c.pods[node] {
@@ -75,10 +80,10 @@ func (c *Checker) checkEviction(pod *corev1.Pod, version uint64) {
 
 // checkEmptied judges the pods that a machine seemed to have when it was
 // terminated. Its kubelet is dead, so those that it really had are still there.
-func (c *Checker) checkEmptied(m *machine, holders []*request, suspects []*corev1.Pod, nodeReady bool) {
+func (c *Checker) checkEmptied(m *machine, n *node, holders []*request, suspects []*corev1.Pod, nodeReady bool) {
 	var names []string
 	for _, suspect := range suspects {
-		if pod := c.pods[m.NodeName][suspect.UID]; pod != nil && movable(pod) && !mayForce(holders, pod, nodeReady) {
+		if pod := c.pods[m.NodeName][suspect.UID]; pod != nil && movable(pod) && !mayForce(holders, pod, nodeReady) && !c.cameBack(pod, n) {
 			names = append(names, pod.Namespace+"/"+pod.Name)
 		}
 	}

@@ -47,6 +47,10 @@ func newList(kind store.Kind) client.ObjectList {
 		return &corev1.NodeList{}
 	case store.Pod:
 		return &corev1.PodList{}
+	case store.Volume:
+		return &corev1.PersistentVolumeList{}
+	case store.Claim:
+		return &corev1.PersistentVolumeClaimList{}
 	case store.Deployment:
 		return &appsv1.DeploymentList{}
 	case store.ReplicaSet:

@@ -9,6 +9,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -142,6 +143,11 @@ func (c *StandIn) observePod(v store.View, e store.Event) {
 	}
 	if e.New == nil {
 		c.retryPending()
+	}
+	if hash := pod.Labels[appsv1.DefaultDeploymentUniqueLabelKey]; hash != "" && metav1.GetControllerOfNoCopy(pod) == nil {
+		for key := range v.Narrow(store.ReplicaSet, labels.SelectorFromValidatedSet(labels.Set{appsv1.DefaultDeploymentUniqueLabelKey: hash})) {
+			c.tasks.Add(task{kind: store.ReplicaSet, key: key})
+		}
 	}
 	for _, obj := range []client.Object{e.Old, e.New} {
 		if obj == nil {

@@ -24,6 +24,8 @@ const (
 	DaemonSet  Kind = "DaemonSet"
 	Revision   Kind = "ControllerRevision"
 	Budget     Kind = "PodDisruptionBudget"
+	Volume     Kind = "PersistentVolume"
+	Claim      Kind = "PersistentVolumeClaim"
 	Request    Kind = "CycleNodeRequest"
 	Journal    Kind = "CycleNodeStatus"
 )
