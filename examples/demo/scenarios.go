@@ -20,7 +20,9 @@ import (
 type scenario func(context.Context, *stage) error
 
 func scenarios() map[string]scenario {
-	return map[string]scenario{"cycle": cycle, "bad-image": badImage, "blocked": blocked, "drift": drift, "repair": repair}
+	return map[string]scenario{
+		"cycle": cycle, "bad-image": badImage, "blocked": blocked, "drift": drift, "repair": repair, "database": database, "fleet": fleet,
+	}
 }
 
 func (s *stage) spec() v1.CycleSpec {
