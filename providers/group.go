@@ -25,6 +25,9 @@ type Group struct {
 	// service's own update. That ends by itself. Until then no node is started or
 	// cordoned, no time limit runs on a surge, and Drift starts no rollout.
 	Busy string
+	// DriftHidden says why the members' Drift is left out: someone else's rollout causes it,
+	// or may. Meanwhile no node is chosen or started, but those under way go on unless Busy is set.
+	DriftHidden string
 	// Full says why the group has no room for one more machine just now, as when an
 	// autoscaler has taken it to its maximum. A surge waits for room, without limit.
 	Full string

@@ -180,6 +180,20 @@ func (m move) refuseDisplaced(fresh providers.Member) (providers.Result, error) 
 		"%s, so AWS would rebalance and terminate an undrained instance: wait for that zone to have capacity, or %s", why, suspendRebalance(m.name)))
 }
 
+// isStarved reports whether a zone has stayed two behind although AWS could have rebalanced,
+// so that a place in it would be refilled in another.
+func (m move) isStarved(zone string) bool {
+	_, fillable := m.census()[zone]
+	return m.facts.Rebalances && !fillable && slices.Contains(m.Group.Zones, zone) &&
+		len(m.protectable(func(id string) bool { return !m.facts.Protected[id] })) > 0
+}
+
+func (m move) refuseStarved(old providers.Member) (providers.Result, error) {
+	return m.Fail(providers.Errorf(providers.Blocked,
+		"%s is two instances behind, so the place of %s would move to another zone, and AWS would later terminate an undrained instance there: wait for that zone to have capacity, or %s",
+		old.Zone, old.ID, suspendRebalance(m.name)))
+}
+
 // undoing returns the zones in which a replacement that is turning back has yet to add
 // and to remove an instance, and how many empty places it has yet to withdraw.
 func (m move) undoing(old string, r record) (more, fewer string, withdrawn int) {

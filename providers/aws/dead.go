@@ -27,7 +27,8 @@ const (
 // standbys is what is known of a group's instances on standby.
 type standbys struct {
 	looked time.Time
-	dead   []string
+	// An instance that has stopped may be started again, so it is not among the dead.
+	dead, stopped []string
 }
 
 func parked(group *providers.Group) (ids []string) {
@@ -82,6 +83,9 @@ func (s *site) findDead(ctx context.Context, group *providers.Group) (standbys, 
 			if dead := i < 0 && len(instances) > 0 || i >= 0 && ended(instances[i]); dead && !slices.Contains(known.dead, id) {
 				known.dead = append(known.dead, id)
 			}
+			if i >= 0 && stopped(instances[i]) {
+				known.stopped = append(known.stopped, id)
+			}
 		}
 	}
 	return known, nil
@@ -91,7 +95,12 @@ func ended(instance ec2types.Instance) bool {
 	return !alive(instance) || instance.State != nil && instance.State.Name == ec2types.InstanceStateNameShuttingDown
 }
 
+func stopped(instance ec2types.Instance) bool {
+	return instance.State != nil && (instance.State.Name == ec2types.InstanceStateNameStopping || instance.State.Name == ec2types.InstanceStateNameStopped)
+}
+
 // oldHasDied asks EC2 about the old instance, which is on standby. The next read shows the answer.
+// It fails for one that is stopped, which the group would replace on its return.
 func (m move) oldHasDied(ctx context.Context) (bool, error) {
 	known, _, _ := m.site.standbys.Get(m.Group.ID)
 	var err error
@@ -99,6 +108,9 @@ func (m move) oldHasDied(ctx context.Context) (bool, error) {
 		if known, err = m.site.findDead(ctx, m.Group); err != nil {
 			m.Record.Checked = time.Time{}
 		}
+	}
+	if err == nil && slices.Contains(known.stopped, m.Old.ID) {
+		err = providers.Errorf(providers.Blocked, "%s is stopped on standby, so its replacement stays: terminate it, or start it and return it to service", m.Old.ID)
 	}
 	return slices.Contains(known.dead, m.Old.ID), err
 }

@@ -84,6 +84,7 @@ func (s *site) lookAtNodegroup(ctx context.Context, ref groupRef, found *pace.Fi
 		found.Warnings = append(found.Warnings, fmt.Sprintf("the group's tags name node group %s, which EKS does not know", ref.name))
 		return nil
 	case err != nil:
+		found.Blind, found.Patience = "the group belongs to EKS, which may be updating it and does not answer", eksPatience
 		return err
 	}
 	switch nodegroup.Status {

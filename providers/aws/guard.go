@@ -22,6 +22,7 @@ import (
 //
 // So every instance is first protected from scale-in. AWS can then take only one that it
 // has launched since, and the protection is lifted once the group is not above its size.
+// One that is Pending cannot be protected and may have pods already, so it is waited for.
 
 const (
 	// exposure is how long after a write its effect may be still to show.
@@ -72,6 +73,8 @@ func (m move) guarded(ctx context.Context, write func() (providers.Result, error
 		return j.Record.Guard != nil && j.Record.Guard.Lifting || m.Group.Members[peer.Old].State == providers.Pending && j.Record.Parked
 	}):
 		return m.awaitPeer()
+	case m.othersBoot():
+		return m.Wait("waiting for the group's Pending instances, which cannot be protected from scale-in")
 	case r.Guard == nil:
 		r.Guard = &guard{Surplus: max(-shortfall(m.Group), 0)}
 	}
@@ -101,6 +104,17 @@ func (m move) guarded(ctx context.Context, write func() (providers.Result, error
 		m.site.unguarded.Put(m.Group.ID, false)
 	}
 	return result, err
+}
+
+// othersBoot reports whether an instance other than our extra one is Pending, and still worth waiting for.
+func (m move) othersBoot() bool {
+	for id, member := range m.Group.Members {
+		if member.State == providers.Pending && id != m.Record.New && id != m.Record.Surplus {
+			return m.waited("others' boots") < pendingPatience
+		}
+	}
+	delete(m.Record.Since, "others' boots")
+	return false
 }
 
 // protectable returns the members, of those that pass a test, whose protection can be set.

@@ -6,6 +6,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
+
 	"github.com/cyclekit/kit/internal/mototest"
 	"github.com/cyclekit/kit/providers"
 	"github.com/cyclekit/kit/providers/aws"
@@ -30,6 +32,18 @@ func TestAgainstMoto(t *testing.T) {
 		if !report.Changed {
 			t.Error(report)
 		}
+	})
+	t.Run("an instance that is stopped on standby stays there", func(t *testing.T) {
+		d, err := drive.New(t.Context(), aws.New(moto.Config()), moto, moto.AddGroup(cloudsim.GroupSpec{Name: "stopped", Size: 1}))
+		must(t, err)
+		defer d.Close()
+		d.Poll, d.Patience = 0, time.Minute
+		r := d.Begin(d.Members()[0], providers.Surge)
+		must(t, d.Finish(t.Context(), r))
+		_, err = ec2.NewFromConfig(moto.Config()).StopInstances(t.Context(), &ec2.StopInstancesInput{InstanceIds: []string{r.Old.ID}})
+		must(t, err)
+		d.Aim(r, providers.RollBack)
+		wantError(t, d.Finish(t.Context(), r), providers.Blocked, "is stopped on standby")
 	})
 	for name, goals := range map[string][]providers.Goal{
 		"retire":   {providers.Surge, providers.Retire},

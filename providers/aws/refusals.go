@@ -103,6 +103,12 @@ func (s *site) warn(asg *types.AutoScalingGroup, group *providers.Group) {
 		"MaxInstanceLifetime replaces instances without a drain: set it to 0, and use a NodeGroup's maxNodeAge")
 	add(awssdk.ToBool(asg.CapacityRebalance), "CapacityRebalance replaces Spot Instances that are at risk, and cyclekit does not drain those")
 	add(mixesMarkets(asg.MixedInstancesPolicy), "the group mixes On-Demand and Spot, so a replacement may be of another market or instance type")
+	if len(asg.AvailabilityZones) > 1 && !suspended(asg, "AZRebalance") {
+		const elsewhere = ", so a place may be refilled outside the emptiest zone, which stops a rollout: "
+		remedy, spread, shift := suspendRebalance(awssdk.ToString(asg.AutoScalingGroupName)), asg.AvailabilityZoneDistribution, asg.AvailabilityZoneImpairmentPolicy
+		add(spread != nil && spread.CapacityDistributionStrategy == "reservations-then-balanced", "the group uses up its Capacity Reservations first"+elsewhere+remedy)
+		add(shift != nil && awssdk.ToBool(shift.ZonalShiftEnabled), "the group takes part in zonal shifts"+elsewhere+"start none during a shift")
+	}
 }
 
 func block(group *providers.Group, reason string) {

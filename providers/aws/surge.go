@@ -75,6 +75,8 @@ func (m move) replace(ctx context.Context) (providers.Result, error) {
 		return m.Fail(providers.Errorf(providers.Blocked, "%s", strings.Join(m.Group.ReplaceBlockers, "; ")))
 	case r.Mechanism == "" && counts(old) && m.facts.Settling:
 		return m.awaitSettling()
+	case r.Mechanism == "" && counts(old) && m.isStarved(old.Zone):
+		return m.refuseStarved(old)
 	case m.facts.Weights != nil && !m.Record.Released && old.State != providers.Parked:
 		return m.replaceUnits(ctx)
 	case old.State == providers.Parked:

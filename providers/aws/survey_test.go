@@ -106,3 +106,22 @@ func TestMaintenanceNotices(t *testing.T) {
 		})
 	}
 }
+
+func TestALookThatFailsHidesNoOther(t *testing.T) {
+	setup{timing: slow, settings: awssim.Settings{EKSCluster: "prod"}, current: true}.run(t, func(t *testing.T, w world) {
+		w.sim.Intercept(func(call cloudsim.Call) cloudsim.Fault {
+			if call.Name == "DescribeInstanceRefreshes" {
+				return cloudsim.Throttle
+			}
+			return cloudsim.NoFault
+		})
+		w.rounds(20)
+		w.begin(1)
+		w.rounds(20)
+		w.sim.UpdateNodegroup(group, "v2")
+		w.rounds(20)
+		if calls := w.calls(cloudsim.Mutation); calls != nil || !strings.Contains(w.Group.Busy, "EKS is updating") {
+			t.Errorf("made the calls %v, and the group is busy with %q", calls, w.Group.Busy)
+		}
+	})
+}

@@ -251,3 +251,35 @@ func TestAnInstanceStaysOnStandbyIfAScaleUpTakesItsZone(t *testing.T) {
 		}
 	})
 }
+
+func TestTerminateFirstTakesNoSecondInstanceFromAZoneWithNoCapacity(t *testing.T) {
+	setup{timing: slow, settings: awssim.Settings{FullZones: []string{"us-east-1a"}}}.run(t, func(t *testing.T, w world) {
+		ids := slices.DeleteFunc(w.Members(), func(id string) bool { return w.Group.Members[id].Zone != "us-east-1a" })
+		w.reach(providers.Replace, w.Begin(ids[0], providers.Replace))
+		wantError(t, w.Finish(t.Context(), w.Begin(ids[1], providers.Replace)), providers.Blocked, "us-east-1a is two instances behind")
+		if calls := w.calls(cloudsim.Mutation); len(calls) != 1 {
+			t.Errorf("made the calls %v", calls)
+		}
+	})
+}
+
+func TestAWriteOfASizeWaitsForInstancesThatCannotBeProtected(t *testing.T) {
+	setup{timing: cloudsim.Timing{Boot: 4 * time.Minute, Transition: time.Second}, zones: 1}.run(t, func(t *testing.T, w world) {
+		w.sim.Grow(group, 1)
+		w.rounds(3)
+		w.sim.FailLaunches(group, "no stock")
+		r := w.begin(1)[0]
+		w.rounds(10)
+		w.sim.Intercept(func(call cloudsim.Call) cloudsim.Fault {
+			if call.Name == "SetDesiredCapacity" && slices.ContainsFunc(w.Members(), func(id string) bool { return w.Group.Members[id].State == providers.Pending }) {
+				t.Error("the size was written beside a Pending instance")
+			}
+			return cloudsim.NoFault
+		})
+		w.reach(providers.RollBack, r)
+		if !slices.Contains(w.calls(cloudsim.Mutation), "SetDesiredCapacity") {
+			t.Error("the size was never written")
+		}
+		w.wantSettled(size + 1)
+	})
+}

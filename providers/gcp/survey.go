@@ -23,7 +23,9 @@ func (p *Provider) survey(ctx context.Context, a api, manager *computepb.Instanc
 			p.lookAtAutoscaler(ctx, a, autoscaler, &found)
 		}
 		if p.isNodePool(a) {
-			err = p.lookAtPool(ctx, a, group, &found)
+			if err = p.lookAtPool(ctx, a, group, &found); err != nil {
+				found.Blind, found.Patience = "the group belongs to GKE, which may be upgrading it and does not answer", gkePatience
+			}
 		}
 		return found, err
 	})

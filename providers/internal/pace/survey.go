@@ -17,6 +17,9 @@ const (
 	routineGap, routineJitter = 30 * time.Second, 2 * time.Second
 	// readLag is how long a group's members may trail the end of an update.
 	readLag = 20 * time.Second
+	// Looks may fail for doubtTime before the group goes on with what the others have
+	// found. They are then tried every retryGap, as each can take a call's whole timeout.
+	doubtTime, retryGap = 2 * time.Minute, 5 * time.Minute
 )
 
 // Finding is what calls beside the group's own say about it.
@@ -52,6 +55,8 @@ type survey struct {
 	members  map[string]providers.Member
 	err      error
 	looked   time.Time
+	// failing is when the looks began to fail.
+	failing time.Time
 
 	read time.Time
 	gap  time.Duration
@@ -64,8 +69,9 @@ type survey struct {
 }
 
 // Apply adds a finding to a group that has just been read, and calls look if the last one
-// will not do. A change of settings always makes it look. It reports whether the finding
-// is too old to start a replacement on, as it is only for a scheduled read.
+// will not do. A change of settings always makes it look. A finding is valid beside an error.
+// It reports whether the finding will not do to start a replacement on: it is too old, as it
+// is only for a scheduled read, or a part of it has just failed.
 func (s *Surveys) Apply(group *providers.Group, settings string, look func() (Finding, error)) (stale bool) {
 	now := time.Now()
 	s.mu.Lock()
@@ -73,7 +79,11 @@ func (s *Surveys) Apply(group *providers.Group, settings string, look func() (Fi
 	gap := now.Sub(v.read)
 	routine := gap >= routineGap && (gap-v.gap).Abs() <= routineJitter
 	drifted := NewlyDrifted(v.members, group.Members)
-	stale = now.Sub(v.looked) >= surveyMaxAge
+	maxAge := surveyMaxAge
+	if v.err != nil && !v.inDoubt() && v.Busy == "" && !v.Updating {
+		maxAge = retryGap
+	}
+	stale = now.Sub(v.looked) >= maxAge
 	due := !known || settings != v.settings || drifted && !v.Updating ||
 		stale && (!routine || v.Busy != "" || v.Updating || !maps.Equal(v.members, group.Members))
 	if v.read, v.gap = now, gap; known {
@@ -95,17 +105,30 @@ func (s *Surveys) Apply(group *providers.Group, settings string, look func() (Fi
 	if due && !now.Before(v.looked) {
 		v.take(found, err, now)
 		// Drift that no look has explained stays new.
-		if v.settings = settings; err == nil || !drifted {
+		if v.settings = settings; !v.inDoubt() || !drifted {
 			v.members = maps.Clone(group.Members)
 		}
 	}
-	v.apply(group, due && err != nil && drifted)
+	v.apply(group, due && v.inDoubt() && drifted)
 	s.groups.Put(group.ID, v)
-	return stale && !due
+	return stale && !due || v.inDoubt()
 }
 
+func (v *survey) inDoubt() bool { return v.err != nil && v.looked.Sub(v.failing) < doubtTime }
+
 func (v *survey) take(found Finding, err error, now time.Time) {
-	if v.looked, v.err = now, err; err != nil {
+	if v.err == nil || now.Sub(v.looked) > 2*retryGap {
+		v.failing = now
+	}
+	if v.looked, v.err = now, err; v.inDoubt() {
+		// The call that failed may be the one that would have borne out the last finding.
+		v.Busy, v.Updating = cmp.Or(found.Busy, v.Busy), found.Updating || v.Updating
+		if len(found.SurgeBlockers) > 0 {
+			v.SurgeBlockers = found.SurgeBlockers
+		}
+		if len(found.ReplaceBlockers) > 0 {
+			v.ReplaceBlockers = found.ReplaceBlockers
+		}
 		return
 	}
 	if v.Updating && !found.Updating {
@@ -147,7 +170,8 @@ func (v *survey) apply(group *providers.Group, unexplained bool) {
 	if v.err != nil {
 		group.Warnings = append(group.Warnings, fmt.Sprintf("cannot tell whether the group is being updated: %v", v.err))
 	}
-	if hide {
+	if hide && outdated > 0 {
+		group.DriftHidden = cmp.Or(busy, "an update of the group has not ended")
 		group.Members = maps.Clone(group.Members)
 		for id, m := range group.Members {
 			m.Drift = ""
