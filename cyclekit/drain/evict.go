@@ -35,6 +35,8 @@ type Progress struct {
 	Waiting string
 	// Refused is set if a disruption budget holds a pod back for now.
 	Refused bool
+	// Held are the pods whose evictions their budgets have just refused.
+	Held []*corev1.Pod
 	// RetryAfter is when to call again if no pod or budget changes before then.
 	RetryAfter time.Duration
 }
@@ -207,7 +209,7 @@ func (e *eviction) move(ctx context.Context, pod *corev1.Pod, r route) error {
 	case surged(pod):
 		e.waitFor("the extra pod beside " + podName(pod) + " is not Ready")
 	}
-	e.Refused = true
+	e.Refused, e.Held = true, append(e.Held, pod)
 	e.waitFor(fmt.Sprintf("budget %s does not allow evicting pod %s", r.budget, podName(pod)))
 	return nil
 }

@@ -7,6 +7,8 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/cyclekit/kit/cyclekit/internal/hostname"
 )
 
 // Reason is the kind of a [Finding].
@@ -38,6 +40,10 @@ const (
 	StuckTerminating Reason = "StuckTerminating"
 	// ToleratesCordon pods may land on the node again, and then end with it.
 	ToleratesCordon Reason = "ToleratesCordon"
+	// Pinned pods select their node by name, so their successors wait for a node of that name.
+	Pinned Reason = "PinnedPod"
+	// LastAttempt pods are a Job's that has no retry left, so their eviction fails it.
+	LastAttempt Reason = "LastAttempt"
 )
 
 // Forecast reports whether findings of this reason only predict a block. The owner of a
@@ -105,7 +111,10 @@ func (d *Drainer) Risks(ctx context.Context, pods []corev1.Pod) ([]Finding, erro
 				"have it tolerate only the taints that it must",
 			})
 		}
-		for _, look := range []func(context.Context, *corev1.Pod) (*Finding, error){d.downtime, d.zonalVolume} {
+		if hostname.Pins(pod) && metav1.GetControllerOfNoCopy(pod) != nil {
+			findings = append(findings, Finding{Pinned, pod, ownerName(pod), "pod " + podName(pod) + " selects its node by name", "change or delete its workload"})
+		}
+		for _, look := range []func(context.Context, *corev1.Pod) (*Finding, error){d.downtime, d.zonalVolume, d.lastAttempt} {
 			finding, err := look(ctx, pod)
 			if err != nil {
 				return nil, err

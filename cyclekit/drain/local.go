@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -60,6 +61,14 @@ func livesOn(volume *corev1.PersistentVolume, node *corev1.Node) bool {
 	affinity := volume.Spec.NodeAffinity
 	if affinity == nil || affinity.Required == nil {
 		return false
+	}
+	// Of a Node that has been deleted only the name is known, and its machine may run on.
+	if short, _, _ := strings.Cut(node.Name, "."); len(node.Labels) == 0 {
+		return slices.ContainsFunc(affinity.Required.NodeSelectorTerms, func(t corev1.NodeSelectorTerm) bool {
+			return slices.ContainsFunc(slices.Concat(t.MatchFields, t.MatchExpressions), func(r corev1.NodeSelectorRequirement) bool {
+				return r.Operator == corev1.NodeSelectorOpIn && len(r.Values) == 1 && (r.Values[0] == node.Name || r.Values[0] == short)
+			})
+		})
 	}
 	// Parsing the affinity costs far more than seeing that it names another host.
 	if terms := affinity.Required.NodeSelectorTerms; len(terms) == 1 && slices.ContainsFunc(terms[0].MatchExpressions, func(r corev1.NodeSelectorRequirement) bool {

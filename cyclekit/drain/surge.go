@@ -14,14 +14,14 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-const (
-	templateHash = appsv1.DefaultDeploymentUniqueLabelKey
-	// surgedHash keeps on the pod the value of that label, for whoever has to put it back.
-	surgedHash = "cyclekit.dev/surged"
-)
+const templateHash = appsv1.DefaultDeploymentUniqueLabelKey
+
+// AnnotationSurged is on a pod that has an extra one beside it. It keeps the value of the
+// pod's label pod-template-hash, for whoever has to put that back.
+const AnnotationSurged = "cyclekit.dev/surged"
 
 // surged reports whether pod's ReplicaSet has been made to replace it while it still serves.
-func surged(pod *corev1.Pod) bool { return metav1.HasAnnotation(pod.ObjectMeta, surgedHash) }
+func surged(pod *corev1.Pod) bool { return metav1.HasAnnotation(pod.ObjectMeta, AnnotationSurged) }
 
 // surgeable returns pod's Deployment if one more pod would make room in b, and may run
 // beside the old one.
@@ -52,7 +52,7 @@ func (d *Drainer) beginSurge(ctx context.Context, pod *corev1.Pod, deployment *a
 		labelPatch: labelPatch{
 			ResourceVersion: pod.ResourceVersion,
 			Labels:          map[string]*string{templateHash: nil},
-			Annotations:     map[string]*string{surgedHash: ptr.To(pod.Labels[templateHash])},
+			Annotations:     map[string]*string{AnnotationSurged: ptr.To(pod.Labels[templateHash])},
 		},
 		Owners: []ownerPatch{{APIVersion: "apps/v1", Kind: "Deployment", Name: deployment.Name, UID: deployment.UID}},
 	})
@@ -64,8 +64,8 @@ func (d *Drainer) endSurge(ctx context.Context, pod *corev1.Pod) error {
 		return nil
 	}
 	patch := surgePatch{labelPatch: labelPatch{
-		Labels:      map[string]*string{templateHash: ptr.To(pod.Annotations[surgedHash])},
-		Annotations: map[string]*string{surgedHash: nil},
+		Labels:      map[string]*string{templateHash: ptr.To(pod.Annotations[AnnotationSurged])},
+		Annotations: map[string]*string{AnnotationSurged: nil},
 	}}
 	if i := slices.IndexFunc(pod.OwnerReferences, func(o metav1.OwnerReference) bool { return o.Kind == "Deployment" }); i >= 0 {
 		patch.Owners = []ownerPatch{{Directive: "delete", UID: pod.OwnerReferences[i].UID}}

@@ -13,6 +13,7 @@ import (
 	v1 "github.com/cyclekit/kit/cyclekit/api/v1"
 	"github.com/cyclekit/kit/cyclekit/sandbox"
 	"github.com/cyclekit/kit/internal/rig"
+	"github.com/cyclekit/kit/providers/cloudsim"
 )
 
 const gpu = corev1.ResourceName("example.com/gpu")
@@ -160,4 +161,32 @@ func TestAReplacementIsAwaitedUntilItHasThePodsLabelsAndDrivers(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestAPodThatSelectsItsNodeByNameBlocksIt(t *testing.T) {
+	for name, specs := range map[string][]rig.Spec{"Surge": nil, "TerminateFirst": {rig.TerminateFirst}} {
+		t.Run(name, func(t *testing.T) {
+			rig.Virtual(t, rig.Config{Cloud: rig.AWSStandby, Nodes: 1}, func(r *rig.Rig) {
+				r.Deploy(sandbox.Workload{Name: "db", NodeSelector: map[string]string{corev1.LabelHostname: r.Nodes()[0].Name}})
+				r.Apply("plan", append(specs, dryRun)...)
+				r.Expect(finding(r, r.Ends("plan", v1.PhasePlanned, "").Status.Plan, "PinnedPod").Blocks, "the finding does not block")
+				r.Apply("all", specs...)
+				r.Ends("all", v1.PhaseFailed, v1.ReasonNodesBlocked, "selects its node by name")
+				r.Expect(r.Calls(cloudsim.Mutation) == 0, "it cost a machine")
+			})
+		})
+	}
+}
+
+func TestAPodThatDoesNotTolerateANewTaintMayFitElsewhere(t *testing.T) {
+	rig.Virtual(t, rig.Config{Nodes: 2}, func(r *rig.Rig) {
+		old := r.Nodes()[0].Name
+		place(r, "model", old, func(p *corev1.Pod) {
+			p.Spec.Tolerations = []corev1.Toleration{{Key: "dedicated", Operator: corev1.TolerationOpExists}}
+		})
+		place(r, "dns", old, nil)
+		publish(r, sandbox.ImageBehavior{StartupTaint: "dedicated"})
+		r.Apply("one", rig.Named(old))
+		r.Succeeds("one")
+	})
 }

@@ -103,3 +103,17 @@ func TestLocalVolumesMayBeGivenUp(t *testing.T) {
 		r.Succeeds("all")
 	})
 }
+
+func TestLocalVolumeBlocksThoughItsNodeIsDeleted(t *testing.T) {
+	rig.Virtual(t, rig.Config{Nodes: 1}, func(r *rig.Rig) {
+		r.Apply("all")
+		node := r.AwaitStep("all", v1.StepSurging).Name
+		r.Must(r.Client.Delete(r.Ctx, placeWithData(r, node)))
+		r.AwaitStep("all", v1.StepDraining)
+		r.Must(r.Client.Delete(r.Ctx, r.Node(node)))
+		time.Sleep(30 * time.Minute)
+		r.Expect(len(r.Originals()) == 1, "the machine was terminated")
+		r.Must(r.Client.Delete(r.Ctx, &corev1.PersistentVolumeClaim{ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: "data"}}))
+		r.Succeeds("all")
+	})
+}

@@ -117,3 +117,50 @@ func TestOneZoneAtATime(t *testing.T) {
 		r.Expect(slices.Equal(order, plan.Zones), "the zones went as %v, and the plan said %v", order, plan.Zones)
 	})
 }
+
+func TestAStageWhoseNodeIsRemovedHasNotSoaked(t *testing.T) {
+	for name, sick := range map[string]bool{"Healthy": false, "Sick": true} {
+		t.Run(name, func(t *testing.T) {
+			rig.Virtual(t, rig.Config{Nodes: 4, Sandbox: []sandbox.Option{sandbox.WithCloudNodeCleanup()}}, func(r *rig.Rig) {
+				r.Apply("all", rig.Concurrency(4), stage("1", "10h", false))
+				awaitGate(r, "all", "Soaking")
+				time.Sleep(9 * time.Hour)
+				node := r.Request("all").Status.Stage.Nodes[0]
+				if sick {
+					r.Must(r.Box.StopKubelet(r.Ctx, node))
+					time.Sleep(10 * time.Minute)
+				}
+				r.Cloud.Remove(machineOf(r, node).ID)
+				if sick {
+					r.Ends("all", v1.PhaseFailed, v1.ReasonStageFailed, node+" went bad, and is gone")
+					return
+				}
+				rests(r, 9*time.Hour, 2)
+				r.Succeeds("all")
+			})
+		})
+	}
+}
+
+func TestANodeThatWentByItselfMakesUpNoStage(t *testing.T) {
+	rig.Virtual(t, rig.Config{Nodes: 6, Sandbox: []sandbox.Option{sandbox.WithCloudNodeCleanup()}}, func(r *rig.Rig) {
+		r.Apply("all", rig.Concurrency(6), stage("1", "", true), stage("2", "", true))
+		awaitGate(r, "all", "AwaitingApproval")
+		r.Cloud.Remove(r.Originals()[0].ID)
+		time.Sleep(time.Minute)
+		r.Restart()
+		r.Edit("all", approve(1))
+		rests(r, time.Hour, 3)
+	})
+}
+
+func TestANewTemplateDoesNotInheritTheStages(t *testing.T) {
+	rig.Virtual(t, rig.Config{}, func(r *rig.Rig) {
+		r.Apply("all", stage("1", "", true))
+		awaitGate(r, "all", "AwaitingApproval")
+		publish(r, sandbox.ImageBehavior{})
+		r.Edit("all", approve(1))
+		r.Ends("all", v1.PhaseCancelled, v1.ReasonTemplateChanged)
+		rests(r, time.Minute, 2)
+	})
+}

@@ -23,7 +23,7 @@ import (
 func TestWorkloadsOnTheRealControlPlane(t *testing.T) {
 	t.Parallel()
 	r := rig.New(t, rig.Config{Nodes: 2, Sandbox: []sandbox.Option{sandbox.WithPodTiming(300*time.Millisecond, 100*time.Millisecond)}})
-	for i, test := range []func(*rig.Rig){hardSpreadGetsItsPlace, aTolerantPodIsEvictedOnce, surgedPodsKeepTheirBudgetFull, aFinishedJobIsNoFailure, anOperatorsOwnKindHaltsABadImage} {
+	for i, test := range []func(*rig.Rig){hardSpreadGetsItsPlace, aTolerantPodIsEvictedOnce, surgedPodsKeepTheirBudgetFull, aScaleDuringASurgeOfPodsStands, aFinishedJobIsNoFailure, anOperatorsOwnKindHaltsABadImage} {
 		if test(r); r.Check().Err() != nil || t.Failed() {
 			t.Fatalf("case %d has failed", i+1)
 		}
@@ -91,11 +91,28 @@ func surgedPodsKeepTheirBudgetFull(r *rig.Rig) {
 	r.Expect(lowest == 2 && exists(r, d) && d.Generation == 1, "it had %d Ready pods, and the Deployment is at generation %d", lowest, d.Generation)
 }
 
+// An autoscaler and a GitOps tool both do no more than write the replicas.
+func aScaleDuringASurgeOfPodsStands(r *rig.Rig) {
+	r.Deploy(sandbox.Workload{Name: "scaled", Replicas: 2, MaxUnavailable: "0"})
+	d := &appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: "scaled"}}
+	r.Apply("scaled", rig.Named(podsOf(r, "scaled")[0].Spec.NodeName), with(func(s *v1.CycleSettings) { s.SurgePods = true }))
+	r.Until("the extra pod", func() bool { return len(podsOf(r, "scaled")) > 2 })
+	r.Change(d, func() { d.Spec.Replicas = ptr.To[int32](4) })
+	r.Succeeds("scaled")
+	r.Until("four pods", func() bool { return len(podsOf(r, "scaled")) == 4 })
+	lowest := r.Check().LowestReady["default/scaled"]
+	r.Expect(lowest == 2 && exists(r, d) && d.Generation == 2, "it had %d Ready pods, and the Deployment is at generation %d", lowest, d.Generation)
+}
+
 func aFinishedJobIsNoFailure(r *rig.Rig) {
 	job := &batchv1.Job{ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: "report"}, Spec: batchv1.JobSpec{Template: statefulSet("report", 1).Spec.Template}}
 	job.Spec.Template.Spec.RestartPolicy, job.Spec.Template.Spec.Affinity = corev1.RestartPolicyNever, nil
+	job.Spec.BackoffLimit = ptr.To[int32](0)
 	r.Must(r.Client.Create(r.Ctx, job))
 	r.Until("its pod", func() bool { return exists(r, job) && ptr.Deref(job.Status.Ready, 0) == 1 })
+	r.Apply("job-plan", dryRun)
+	finding(r, r.Ends("job-plan", v1.PhasePlanned, "").Status.Plan, "LastAttempt")
+	r.Change(job, func() { job.Spec.BackoffLimit = ptr.To[int32](6) })
 	first := podsOf(r, "report")[0]
 	r.Apply("job", rig.Named(first.Spec.NodeName), with(func(s *v1.CycleSettings) { s.RecoveryTimeout = "1m" }))
 	r.Until("the Job to end", func() bool {

@@ -115,3 +115,37 @@ func TestRestartCostsFewMoreCallsThanEvict(t *testing.T) {
 		t.Errorf("Restart took %d calls, and Evict %d", restart, evict)
 	}
 }
+
+func TestATryDoesNotReadEveryOwnerOverAndOver(t *testing.T) {
+	rig.Virtual(t, rig.Config{Nodes: 1, Stopped: true}, func(r *rig.Rig) {
+		r.Deploy(sandbox.Workload{Name: "db", MinAvailable: "1"})
+		for _, name := range strings.Split("abcdefghijklmnopqrst", "") {
+			r.Deploy(sandbox.Workload{Name: name})
+		}
+		var reads atomic.Int64
+		r.Start(func(c *rest.Config) {
+			c.Wrap(func(next http.RoundTripper) http.RoundTripper {
+				return rig.Transport(func(req *http.Request) (*http.Response, error) {
+					if strings.Contains(req.URL.Path, "/replicasets/a-") {
+						reads.Add(1)
+					}
+					return next.RoundTrip(req)
+				})
+			})
+		})
+		r.Apply("all")
+		r.Ends("all", v1.PhaseFailed, v1.ReasonNodesBlocked)
+		r.Expect(reads.Load() > 0 && reads.Load() < 100, "one owner was read %d times in an hour", reads.Load())
+	})
+}
+
+func TestASurgedPodsCrashingTwinHaltsAfterARestartToo(t *testing.T) {
+	rig.Virtual(t, rig.Config{Nodes: 1}, func(r *rig.Rig) {
+		r.Deploy(sandbox.Workload{Name: "pair", Replicas: 2, MinAvailable: "2"})
+		publish(r, sandbox.ImageBehavior{PodsCrash: true})
+		r.Apply("all", with(func(s *v1.CycleSettings) { s.SurgePods = true }))
+		r.Until("the extra pod", func() bool { return len(podsOf(r, "pair")) > 2 })
+		r.Restart()
+		r.Ends("all", v1.PhaseFailed, v1.ReasonWorkloadsNotRecovered, "pair")
+	})
+}

@@ -157,3 +157,31 @@ func TestSkewIsReportedAndCycledOnlyForANewerKubelet(t *testing.T) {
 		r.Expect(len(left) == 1 && left[0].NodeName == nodes[0], "the old machines are %v", left)
 	})
 }
+
+func TestDeletingTheFailureDoesNotCostAnotherNode(t *testing.T) {
+	rig.Virtual(t, rig.Config{Nodes: 4}, func(r *rig.Rig) {
+		r.Box.SetImage("bad", sandbox.ImageBehavior{NeverJoins: true})
+		r.Cloud.Publish(r.Group, "bad")
+		declare(r, "workers", rollsOut, terminatesFirst)
+		failed := r.Ends(active(r, "workers"), v1.PhaseFailed, v1.ReasonReplacementFailed)
+		publishBroken(r, r.Group)
+		r.Must(r.Client.Delete(r.Ctx, failed))
+		time.Sleep(2 * time.Hour)
+		r.Expect(len(r.Originals()) == 3, "%d of 4 good machines are left", len(r.Originals()))
+		expectReason(r, "workers", v1.ConditionRollingOut, "NodeMissing")
+	})
+}
+
+func TestAnInvalidEditHoldsTheRunningRollout(t *testing.T) {
+	rig.Virtual(t, rig.Config{Nodes: 4}, func(r *rig.Rig) {
+		outdate(r, r.Group)
+		declare(r, "workers", rollsOut)
+		name := active(r, "workers")
+		r.AwaitStep(name, v1.StepSurging)
+		amend(r, "workers", maxUnhealthy("many"))
+		time.Sleep(time.Hour)
+		r.Expect(len(r.Originals()) == 3, "%d old machines are left", len(r.Originals()))
+		amend(r, "workers", maxUnhealthy("1"))
+		r.Succeeds(name)
+	})
+}

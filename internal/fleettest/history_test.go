@@ -70,3 +70,31 @@ func TestTheHistoryIsBounded(t *testing.T) {
 		r.Expect(len(nodeGroup(r, "workers").Status.History) == 50, "it has %d records", len(nodeGroup(r, "workers").Status.History))
 	})
 }
+
+func TestACrashLosesNoRecord(t *testing.T) {
+	rig.Virtual(t, rig.Config{Nodes: 4}, func(r *rig.Rig) {
+		declare(r, "workers")
+		r.Apply("all")
+		for left := 3; left >= 0; left-- {
+			r.Until("a node", func() bool { return len(r.Originals()) <= left })
+			time.Sleep(3 * time.Second)
+			r.Controller.Crash()
+			r.Start(nil)
+		}
+		r.Succeeds("all")
+		r.Expect(len(nodeGroup(r, "workers").Status.History) == 4, "the history is %+v", nodeGroup(r, "workers").Status.History)
+	})
+}
+
+// The requests and the machines both have the same names each time.
+func TestRecordsOfOneNameAreKeptApart(t *testing.T) {
+	rig.Virtual(t, rig.Config{Cloud: rig.GCPZonal, Nodes: 1}, func(r *rig.Rig) {
+		declare(r, "workers")
+		for range 2 {
+			r.Apply("all", rig.TerminateFirst)
+			r.Must(r.Client.Delete(r.Ctx, r.Succeeds("all")))
+			time.Sleep(time.Minute)
+		}
+		r.Expect(len(nodeGroup(r, "workers").Status.History) == 2, "the history is %+v", nodeGroup(r, "workers").Status.History)
+	})
+}

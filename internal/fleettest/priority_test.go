@@ -168,8 +168,10 @@ func TestAFailureHoldsThoughItsGroupIsUpToDateUntilItIsDeleted(t *testing.T) {
 		publishBroken(r, r.Group)
 		publishBroken(r, production)
 		failed := r.Ends(active(r, "staging"), v1.PhaseFailed, v1.ReasonReplacementFailed)
+		r.Apply("futile", onlyOutdated)
+		r.Succeeds("futile")
 		time.Sleep(time.Hour)
-		expectRequests(r, 1)
+		expectRequests(r, 2)
 		expectReason(r, "staging", v1.ConditionRollingOut, "UpToDate")
 		expectReason(r, "production", v1.ConditionRollingOut, "WaitingForPriority")
 
@@ -178,5 +180,43 @@ func TestAFailureHoldsThoughItsGroupIsUpToDateUntilItIsDeleted(t *testing.T) {
 		time.Sleep(10 * time.Second)
 		expectReason(r, "production", v1.ConditionRollingOut, "InProgress")
 		r.Succeeds(active(r, "production"))
+	})
+}
+
+func TestARolloutThatIsCancelledAtItsLastNodeHoldsLaterOnes(t *testing.T) {
+	cfg := rig.Config{Nodes: 1, Timing: cloudsim.Timing{Boot: 5 * time.Second, Transition: time.Minute}, Options: []cyclekit.Option{cyclekit.WithRequestRetention(time.Minute)}}
+	rig.Virtual(t, cfg, func(r *rig.Rig) {
+		production := r.AddGroup("production", 1)
+		outdate(r, r.Group, production)
+		declare(r, "staging", rollsOut)
+		declare(r, "production", rollsOut, on(production), priority(1))
+		name := active(r, "staging")
+		r.AwaitStep(name, v1.StepTerminating)
+		r.Edit(name, rig.Cancel)
+		cancelled := r.Ends(name, v1.PhaseCancelled, v1.ReasonCancelled)
+		r.Apply("futile", onlyOutdated)
+		r.Succeeds("futile")
+		time.Sleep(3 * time.Hour)
+		s := expectReason(r, "production", v1.ConditionRollingOut, "WaitingForPriority")
+		r.Expect(strings.Contains(string(s.Message), name+" was cancelled"), "production says %q", s.Message)
+		r.Must(r.Client.Delete(r.Ctx, cancelled))
+		r.Succeeds(active(r, "production"))
+	})
+}
+
+func TestAnImageThatIsPublishedDuringARolloutGoesToStagingFirst(t *testing.T) {
+	rig.Virtual(t, rig.Config{Nodes: 1}, func(r *rig.Rig) {
+		production := r.AddGroup("production", 6)
+		outdate(r, production)
+		declare(r, "staging", rollsOut)
+		declare(r, "production", rollsOut, on(production), priority(1))
+		name := active(r, "production")
+		r.Until("two nodes", func() bool { return len(r.Originals()) == 5 })
+		r.Cloud.Publish(r.Group, "v3")
+		r.Cloud.Publish(production, "v3")
+		r.Ends(name, v1.PhaseCancelled, v1.ReasonTemplateChanged)
+		staged := r.Succeeds(active(r, "staging")).Status.FinishedAt
+		next := r.Succeeds(active(r, "production"))
+		r.Expect(!next.CreationTimestamp.Before(staged), "production went first")
 	})
 }

@@ -89,8 +89,8 @@ type TLS struct {
 	Key string `json:"key,omitempty"`
 
 	// SecretName names a Secret in the request's namespace. Its ca.crt, tls.crt and
-	// tls.key stand in for the variables that are not named. It is read as the check's
-	// own secretName is, and that comes first.
+	// tls.key stand in for the variables that are not named. Its token is sent only if
+	// it has none of those. The check's own secretName comes first.
 	// +kubebuilder:validation:MaxLength=253
 	// +optional
 	SecretName string `json:"secretName,omitempty"`

@@ -30,6 +30,9 @@ type StageStatus struct {
 	// Passed is how many stages are behind it.
 	// +optional
 	Passed int32 `json:"passed,omitempty"`
+	// Replaced is how many new nodes count toward the stages.
+	// +optional
+	Replaced int32 `json:"replaced,omitempty"`
 	// Soaked is set once the soak of the next is over.
 	// +optional
 	Soaked bool `json:"soaked,omitempty"`

@@ -1,6 +1,9 @@
 package v1
 
-import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+)
 
 // Replacement is the record of one replaced node.
 type Replacement struct {
@@ -29,6 +32,11 @@ type Replacement struct {
 	// Request names the request.
 	// +kubebuilder:validation:MaxLength=253
 	Request string `json:"request"`
+	// RequestUID tells requests of one name apart.
+	// +kubebuilder:validation:Type=string
+	// +kubebuilder:validation:MaxLength=64
+	// +optional
+	RequestUID types.UID `json:"requestUID,omitempty"`
 	// RequestedBy is that request's status.requestedBy.
 	// +optional
 	RequestedBy Message `json:"requestedBy,omitempty"`

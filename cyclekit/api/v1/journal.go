@@ -312,6 +312,9 @@ type MovedWorkload struct {
 	// Recovered is set once it has been seen Ready again.
 	// +optional
 	Recovered bool `json:"recovered,omitempty"`
+	// Left is set once a pod of it that has come back to the node is to end with the machine.
+	// +optional
+	Left bool `json:"left,omitempty"`
 }
 
 // Failure says why a node is not being replaced as planned.

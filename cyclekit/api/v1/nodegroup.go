@@ -238,7 +238,7 @@ type NodeGroupStatus struct {
 	// +optional
 	ClosedGate *ClosedGate `json:"closedGate,omitempty"`
 
-	// RolledOutAt is when a rollout last succeeded, from which automation.soak counts. One
+	// RolledOutAt is when the last rollout that replaced a node ended, from which automation.soak counts. One
 	// that was generated only for age or maintenance does not set it.
 	// +optional
 	RolledOutAt *metav1.Time `json:"rolledOutAt,omitempty"`

@@ -89,6 +89,9 @@ const (
 	ReasonCancelled Reason = "Cancelled"
 	// ReasonWindowClosed means that the time allowed for the request ran out.
 	ReasonWindowClosed Reason = "WindowClosed"
+	// ReasonTemplateChanged means that a new template was published, which has yet to go through the
+	// stages or the earlier priorities.
+	ReasonTemplateChanged Reason = "TemplateChanged"
 )
 
 // Message is text for people.

@@ -41,7 +41,7 @@ func (p *Prober) Query(ctx context.Context, q *v1.PrometheusQuery) (string, erro
 		return "", err
 	}
 	// With no time given, the server goes by its own clock, as it does for an alert rule.
-	result, _, err := promv1.NewAPI(server).Query(ctx, q.Query, time.Time{})
+	result, warnings, err := promv1.NewAPI(server).Query(ctx, q.Query, time.Time{})
 	if call := (*url.Error)(nil); errors.As(err, &call) {
 		err = call.Err // the wrapper quotes the URL, and a user's name with it
 	}
@@ -60,6 +60,10 @@ func (p *Prober) Query(ctx context.Context, q *v1.PrometheusQuery) (string, erro
 		}
 	default:
 		return "a number, which counts as a series; write a comparison such as errors > 0", nil
+	}
+	// A server that federates others answers for those that it could reach, with a warning.
+	if i := slices.IndexFunc(warnings, func(w string) bool { return !strings.HasPrefix(w, "PromQL info") }); i >= 0 && len(series) == 0 {
+		return "", fmt.Errorf("%s://%s: the answer may be partial: %q", u.Scheme, u.Host, warnings[i])
 	}
 	if slices.Sort(series); len(series) > 1 {
 		return series[0] + " and more", nil

@@ -126,3 +126,14 @@ func TestQueriesOfARealPrometheus(t *testing.T) {
 	check := &v1.HealthCheck{Endpoint: guarded.URL + "/metrics/-/ready", SecretName: "right"}
 	expect(t, "a check with a token", p.Health(t.Context(), check, nodeAt("127.0.0.1")), "")
 }
+
+func TestAPartialAnswerIsNone(t *testing.T) {
+	for warning, says := range map[string]string{"no store matched": "may be partial", "PromQL info: metric might not be a counter": ""} {
+		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			_, _ = fmt.Fprintf(w, `{"status":"success","warnings":[%q],"data":{"resultType":"vector","result":[]}}`, warning)
+		}))
+		_, err := (&Prober{AllowedHosts: []string{"127.0.0.1"}}).Query(t.Context(), &v1.PrometheusQuery{URL: server.URL, Query: "errors > 0"})
+		server.Close()
+		expect(t, warning, err, says)
+	}
+}

@@ -33,8 +33,8 @@ func (p *Prober) transport(ctx context.Context, secretName string, spec *v1.TLS)
 		}
 	}
 	token := strings.TrimSpace(string(secret.Data["token"]))
-	// Under tls, a service account's Secret is named for its ca.crt.
-	if field != "secretName" && secret.Type == corev1.SecretTypeServiceAccountToken {
+	// Under tls, a Secret such as a service account's is named for its TLS material alone.
+	if field != "secretName" && len(secret.Data["ca.crt"])+len(secret.Data[corev1.TLSCertKey]) > 0 {
 		token = ""
 	}
 	config, err := tlsConfig(spec, &secret)

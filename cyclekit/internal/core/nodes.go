@@ -33,16 +33,16 @@ func (s *State) wakeNodes(match func(*node.State) bool) {
 
 // standing is what others have to know of a node at once.
 type standing struct {
-	owner                                 types.UID
-	request                               string
-	failed, leftover, unreadable, settled bool
+	owner                                       types.UID
+	request                                     string
+	failed, leftover, unreadable, settled, over bool
 }
 
 func standingOf(n *node.State) standing {
 	return standing{
 		owner: n.Owner, request: n.Spec.RequestName,
 		failed: n.Status.Failure != nil, leftover: n.Status.Leftover != "", unreadable: n.Unreadable != nil,
-		settled: n.Status.Step == v1.StepFinished && n.HasOutcome(),
+		settled: n.Status.Step == v1.StepFinished && n.HasOutcome(), over: n.Over,
 	}
 }
 
@@ -52,7 +52,7 @@ func (s *State) decideNode(name string) fact.Decision {
 		return s.decideStray(name)
 	}
 	group := n.Spec.Group
-	f := node.Facts{Facts: &s.facts, Turn: s.lane(group).open(name)}
+	f := node.Facts{Facts: &s.facts, Turn: s.lane(group).open(name), Unstored: s.fleet.Lacks(n.CycleNodeStatus, n.Told())}
 	if r := s.requests.Get(n.Spec.RequestName); r != nil {
 		f.Orders = r.Orders(n.Spec.RequestUID)
 	}

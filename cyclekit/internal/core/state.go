@@ -137,6 +137,7 @@ func (s *State) Decide(key Key, now time.Time) (d fact.Decision) {
 		d = s.decideRequest(key.Name)
 	case NodeGroup:
 		d = nodegroup.Decide(s.fleet, key.Name, &s.facts)
+		s.wakeNodes(func(n *node.State) bool { return n.Over && !s.fleet.Lacks(n.CycleNodeStatus, true) })
 	}
 	d.Background = append(d.Background, s.arrangeReads(key, d)...)
 	if d.Effect != nil {

@@ -48,3 +48,15 @@ func Restored(node *corev1.Node) *corev1.Node {
 	}
 	return node
 }
+
+// Pins reports whether pod asks for one host by name, so that its successor can run on no other.
+func Pins(pod *corev1.Pod) bool {
+	if pod.Spec.NodeSelector[corev1.LabelHostname] != "" {
+		return true
+	}
+	affinity := ptr.Deref(ptr.Deref(pod.Spec.Affinity, corev1.Affinity{}).NodeAffinity, corev1.NodeAffinity{})
+	terms := ptr.Deref(affinity.RequiredDuringSchedulingIgnoredDuringExecution, corev1.NodeSelector{}).NodeSelectorTerms
+	return len(terms) == 1 && slices.ContainsFunc(slices.Concat(terms[0].MatchExpressions, terms[0].MatchFields), func(r corev1.NodeSelectorRequirement) bool {
+		return (r.Key == corev1.LabelHostname || r.Key == metav1.ObjectNameField) && r.Operator == corev1.NodeSelectorOpIn && len(r.Values) == 1
+	})
+}

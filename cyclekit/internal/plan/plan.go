@@ -127,6 +127,7 @@ func (pl *planner) inspect(ctx context.Context, pods []corev1.Pod) error {
 		if found.Blocks && pl.Settings.Spec.CycleSettings.ForceAfterTimeout && f.Reason != drain.Unmanaged && f.Reason != drain.LocalVolume {
 			found.Blocks, found.Message = false, text.Short(f.Message+", so forceAfterTimeout will delete it")
 		}
+		found.Blocks = found.Blocks || f.Reason == drain.Pinned && node.Pinned(f.Pod, pl.Settings, pl.KeepsNames)
 		found.Forecast = found.Blocks && f.Reason.Forecast()
 		if f.Reason == drain.ZonalVolume && slices.Contains(pl.LastInZone, name) {
 			found.Blocks, found.Message, f.Cause = true, text.Short(node.Stranded(pl.nodes[name].Zone, f.Message)), name

@@ -51,7 +51,7 @@ func (p *process) evict(j *job, e *fact.Evict, then func(error)) {
 			continue
 		}
 		if pod := w.pod(object.Name); pod != nil && !e.Force && !w.allowsEviction(pod) {
-			e.Progress.Refused = true
+			e.Progress.Refused, e.Progress.Held = true, append(e.Progress.Held, object)
 		} else {
 			movable = append(movable, object)
 		}

@@ -64,7 +64,7 @@ var mutants = []mutant{
 	without("query-is-fresh", Gates, skip("request/start.go", "p.freshAnswers(read)")),
 	without("firing-query-closes", Gates, always("request/queries.go", `answer.Err == nil && «answer.Series == ""»`)),
 	without("unanswered-query-closes", Gates, always("request/queries.go", `«answer.Err == nil» && answer.Series == ""`)),
-	without("busy-group", Gates, never("fact/gate.go", `read.Busy != ""`)),
+	without("busy-group", Gates, never("fact/gate.go", `; «why != ""» {`), never("node/surge.go", `; «read.Busy != ""» {`)),
 	without("stage-has-a-size", Gates, always("request/stages.go", "done+len(p.inFlight) < size")),
 	without("stage-soaks", Gates, always("request/stages.go", "if «left <= 0» {")),
 	without("stage-is-approved", Gates, always("request/stages.go", "!stage.Approval")),
@@ -94,7 +94,7 @@ var mutants = []mutant{
 	without("old-node-is-uncordoned-first", Capacity, skip("node/rollback.go", "p.uncordon()")),
 	without("old-node-is-ready-in-a-rollback", Capacity, never("node/rollback.go", "if «!fact.Ready(old)» {")),
 	without("concurrency", Width, always("node/queue.go", "cordoned < p.orders.Concurrency")),
-	without("max-surge", Width, always("request/start.go", "len(p.inFlight) < width")),
+	without("max-surge", Width, always("request/start.go", "p.places() < width")),
 	without("canary-goes-alone", Width, never("request/gates.go", "canaries > 0 && len(p.inFlight) >= canaries")),
 
 	// The cloud.

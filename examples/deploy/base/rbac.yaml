@@ -22,7 +22,7 @@ rules:
     resources: [poddisruptionbudgets]
     verbs: [list, watch]
 
-  # Only for labelsToRemove (patch), forceAfterTimeout and deleteUnreadyAfter (delete).
+  # Only for labelsToRemove and surgePods (patch), forceAfterTimeout and deleteUnreadyAfter (delete).
   - apiGroups: [""]
     resources: [pods]
     verbs: [patch, delete]

@@ -129,7 +129,7 @@ func (s *surveyor) inspect(ctx context.Context, pods []corev1.Pod) error {
 		return err
 	}
 	for i, f := range slices.Concat(blockers, risks) {
-		s.note(f.Pod.Spec.NodeName, f, i < len(blockers))
+		s.note(f.Pod.Spec.NodeName, f, i < len(blockers) || f.Reason == drain.Pinned)
 	}
 	return nil
 }

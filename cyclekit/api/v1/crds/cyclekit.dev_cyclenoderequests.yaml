@@ -479,8 +479,8 @@ spec:
                         secretName:
                           description: |-
                             SecretName names a Secret in the request's namespace. Its ca.crt, tls.crt and
-                            tls.key stand in for the variables that are not named. It is read as the check's
-                            own secretName is, and that comes first.
+                            tls.key stand in for the variables that are not named. Its token is sent only if
+                            it has none of those. The check's own secretName comes first.
                           maxLength: 253
                           type: string
                       type: object
@@ -625,8 +625,8 @@ spec:
                             secretName:
                               description: |-
                                 SecretName names a Secret in the request's namespace. Its ca.crt, tls.crt and
-                                tls.key stand in for the variables that are not named. It is read as the check's
-                                own secretName is, and that comes first.
+                                tls.key stand in for the variables that are not named. Its token is sent only if
+                                it has none of those. The check's own secretName comes first.
                               maxLength: 253
                               type: string
                           type: object
@@ -682,8 +682,8 @@ spec:
                         secretName:
                           description: |-
                             SecretName names a Secret in the request's namespace. Its ca.crt, tls.crt and
-                            tls.key stand in for the variables that are not named. It is read as the check's
-                            own secretName is, and that comes first.
+                            tls.key stand in for the variables that are not named. Its token is sent only if
+                            it has none of those. The check's own secretName comes first.
                           maxLength: 253
                           type: string
                       type: object
@@ -1506,6 +1506,10 @@ spec:
                     description: Passed is how many stages are behind it.
                     format: int32
                     type: integer
+                  replaced:
+                    description: Replaced is how many new nodes count toward the stages.
+                    format: int32
+                    type: integer
                   soaked:
                     description: Soaked is set once the soak of the next is over.
                     type: boolean
@@ -1537,6 +1541,10 @@ spec:
                             other as Kind.group.
                           maxLength: 63
                           type: string
+                        left:
+                          description: Left is set once a pod of it that has come
+                            back to the node is to end with the machine.
+                          type: boolean
                         name:
                           description: Name is the workload's.
                           maxLength: 253

@@ -514,6 +514,10 @@ spec:
                         other as Kind.group.
                       maxLength: 63
                       type: string
+                    left:
+                      description: Left is set once a pod of it that has come back
+                        to the node is to end with the machine.
+                      type: boolean
                     name:
                       description: Name is the workload's.
                       maxLength: 253

@@ -614,8 +614,8 @@ spec:
                         secretName:
                           description: |-
                             SecretName names a Secret in the request's namespace. Its ca.crt, tls.crt and
-                            tls.key stand in for the variables that are not named. It is read as the check's
-                            own secretName is, and that comes first.
+                            tls.key stand in for the variables that are not named. Its token is sent only if
+                            it has none of those. The check's own secretName comes first.
                           maxLength: 253
                           type: string
                       type: object
@@ -787,8 +787,8 @@ spec:
                             secretName:
                               description: |-
                                 SecretName names a Secret in the request's namespace. Its ca.crt, tls.crt and
-                                tls.key stand in for the variables that are not named. It is read as the check's
-                                own secretName is, and that comes first.
+                                tls.key stand in for the variables that are not named. Its token is sent only if
+                                it has none of those. The check's own secretName comes first.
                               maxLength: 253
                               type: string
                           type: object
@@ -844,8 +844,8 @@ spec:
                         secretName:
                           description: |-
                             SecretName names a Secret in the request's namespace. Its ca.crt, tls.crt and
-                            tls.key stand in for the variables that are not named. It is read as the check's
-                            own secretName is, and that comes first.
+                            tls.key stand in for the variables that are not named. Its token is sent only if
+                            it has none of those. The check's own secretName comes first.
                           maxLength: 253
                           type: string
                       type: object
@@ -1063,6 +1063,10 @@ spec:
                       description: Request names the request.
                       maxLength: 253
                       type: string
+                    requestUID:
+                      description: RequestUID tells requests of one name apart.
+                      maxLength: 64
+                      type: string
                     requestedBy:
                       description: RequestedBy is that request's status.requestedBy.
                       maxLength: 2048
@@ -1120,7 +1124,7 @@ spec:
                 type: array
               rolledOutAt:
                 description: |-
-                  RolledOutAt is when a rollout last succeeded, from which automation.soak counts. One
+                  RolledOutAt is when the last rollout that replaced a node ended, from which automation.soak counts. One
                   that was generated only for age or maintenance does not set it.
                 format: date-time
                 type: string

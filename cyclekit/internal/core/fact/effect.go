@@ -320,6 +320,8 @@ type Plan struct {
 	Findings []v1.Finding
 	// LastInZone are the nodes that would leave their zone empty.
 	LastInZone []string
+	// KeepsNames is set if each replacement is to have its old node's name.
+	KeepsNames bool
 
 	Plan    *v1.Plan
 	Blocked int32

@@ -67,6 +67,10 @@ type Journal struct {
 	Used []string
 	// ClaimUnsaved is set while a failed save would lose its replacement.
 	ClaimUnsaved bool
+	// Evicting is set while an eviction of its pods is under way.
+	Evicting bool
+	// Over is set once all is done but the storing of its record.
+	Over bool
 }
 
 // Machines returns those that j names: the old one, its replacement and the surplus.
@@ -109,4 +113,9 @@ func (f *Facts) Holder(providerID string) *Journal {
 // Overlap reports whether two lists of groups have one in common.
 func Overlap(a, b []string) bool {
 	return slices.ContainsFunc(a, func(id string) bool { return slices.Contains(b, id) })
+}
+
+// Fails reports whether a request that has halted for a reason is to end Failed.
+func Fails(reason v1.Reason) bool {
+	return reason != v1.ReasonCancelled && reason != v1.ReasonWindowClosed && reason != v1.ReasonTemplateChanged
 }

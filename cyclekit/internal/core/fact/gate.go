@@ -75,8 +75,8 @@ func (f *Facts) Thaw(repair bool) gates.Decision {
 // Idle is the gate of a group that something else may be working on.
 func Idle(reads ...*Read) gates.Decision {
 	for _, read := range reads {
-		if read.Busy != "" {
-			return gates.Decision{Reason: ReasonBusy, Message: fmt.Sprintf("group %s is busy: %s", read.ID, read.Busy), RetryAfter: 30 * time.Second}
+		if why := cmp.Or(read.Busy, read.DriftHidden); why != "" {
+			return gates.Decision{Reason: ReasonBusy, Message: fmt.Sprintf("group %s is busy: %s", read.ID, why), RetryAfter: 30 * time.Second}
 		}
 	}
 	return gates.Decision{Allowed: true}

@@ -15,9 +15,9 @@ import (
 type pass struct {
 	*State
 	fact.Pass
-	orders *Orders
-	myTurn bool
-	out    Decision
+	orders           *Orders
+	myTurn, unstored bool
+	out              Decision
 }
 
 // passState lasts to the end of a pass, or of the step within it.
@@ -73,7 +73,7 @@ var (
 
 // Decide moves s on as far as the facts allow, and says what to do next.
 func Decide(s *State, f Facts) Decision {
-	p := &pass{State: s, Pass: fact.Pass{Facts: f.Facts, Memory: &s.memory}, orders: f.Orders, myTurn: f.Turn}
+	p := &pass{State: s, Pass: fact.Pass{Facts: f.Facts, Memory: &s.memory}, orders: f.Orders, myTurn: f.Turn, unstored: f.Unstored}
 	err := p.prepare()
 	if err == nil {
 		err = p.run()

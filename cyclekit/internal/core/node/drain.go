@@ -28,8 +28,9 @@ type drainState struct {
 	cordoned bool
 	// seenDown is set once a live read has borne out that the old node is down.
 	seenDown bool
-	// refused is set if a budget refused the last eviction, and evicting while one is tried.
-	refused, evicting bool
+	// refused is set if a budget refused the last eviction, and held has those pods' owners.
+	refused bool
+	held    []fact.Workload
 	// moved has the version of each pod when it was evicted.
 	moved     map[types.UID]string
 	movedAt   time.Time
@@ -55,8 +56,6 @@ type cordonState struct {
 	// returns counts the pods that came after firstMove and were moved again, and returner is the last.
 	returns  int
 	returner string
-	// left are the pods that are to end with the machine.
-	left []*corev1.Pod
 }
 
 func (d *drainState) reopened() { d.cordoned, d.old, d.hooked = false, cordonState{}, nil }
@@ -202,6 +201,9 @@ func (p *pass) empty(old *corev1.Node, pods []corev1.Pod) error {
 	if !p.store.removed && !slices.EqualFunc(p.Status.Workloads, p.store.stored.Status.Workloads, sameBaseline) {
 		return p.save() // a baseline cannot be read again once a pod has gone
 	}
+	if err := p.awaitOthersLeft(pods); err != nil {
+		return err
+	}
 	e, err := p.evict(p.Spec.Node.Name, e)
 	switch {
 	case errors.Is(err, fact.ErrAsked):
@@ -211,6 +213,9 @@ func (p *pass) empty(old *corev1.Node, pods []corev1.Pod) error {
 		p.WakeIn(launchPoll)
 		return wait{reason: err.Error()}
 	case e.Progress.Done:
+		if err := p.leaveBehind(e.Progress.Left); err != nil {
+			return err
+		}
 		p.noteForced(present(pods)...)
 		return nil
 	case forces:
@@ -248,10 +253,16 @@ func (p *pass) readyToEmpty(c *cordonState, node *corev1.Node, pods []corev1.Pod
 		}
 		c.noData = true
 	}
-	if node.Labels[corev1.LabelHostname] != "" && slices.ContainsFunc(present(pods), hostname.Spreads) {
-		return p.Mark("ease spread", node, false, marks.Edit{Add: []marks.Shared{marks.NoHostname}})
+	if node.Labels[corev1.LabelHostname] == "" || !slices.ContainsFunc(present(pods), hostname.Spreads) {
+		return nil
 	}
-	return nil
+	// Agents may select on the label, so it stays for as long as a try holds the other pods back.
+	e, err := fact.Ask(&p.Pass, "spread "+node.Name, &fact.Inspect{Pods: pods, Settings: p.orders.Settings})
+	tried := slices.DeleteFunc(slices.Clone(e.Findings), func(f drain.Finding) bool { return !f.Reason.Forecast() })
+	if err != nil || len(tried) > 0 && c.firstMove.IsZero() && !slices.ContainsFunc(tried, func(f drain.Finding) bool { return hostname.Spreads(f.Pod) }) {
+		return err
+	}
+	return p.Mark("ease spread", node, false, marks.Edit{Add: []marks.Shared{marks.NoHostname}})
 }
 
 // unlessInTheWay passes on a drain's wait, unless it has long moved nothing and other broken
@@ -288,7 +299,7 @@ func (p *pass) evict(node string, e *fact.Evict) (*fact.Evict, error) {
 		}
 	}
 	e, err := fact.Ask(&p.Pass, node, e)
-	if d.evicting = errors.Is(err, fact.ErrAsked); e.Progress.RetryAfter > 0 {
+	if p.Evicting = errors.Is(err, fact.ErrAsked); e.Progress.RetryAfter > 0 {
 		p.WakeIn(e.Progress.RetryAfter)
 	}
 	return e, err
@@ -296,13 +307,17 @@ func (p *pass) evict(node string, e *fact.Evict) (*fact.Evict, error) {
 
 func (p *pass) evicted(e *fact.Evict) {
 	d := &p.drain
-	d.refused, d.evicting = e.Progress.Refused, false
+	d.refused, d.held, p.Evicting = e.Progress.Refused, nil, false
+	for _, pod := range e.Progress.Held {
+		owner, _ := fact.OwnerOf(pod)
+		d.held = append(d.held, owner)
+	}
 	if len(e.Progress.Moved) > 0 && !d.refused && p.Groups.Get(p.Spec.Group).Slow() {
 		// The termination needs a fresh read, which can be made while the pods stop.
 		p.Needs = append(p.Needs, fact.Need{Group: p.Spec.Group, MaxAge: minPoll, Ahead: true})
 	}
 	c := d.of(e)
-	if c.left = e.Progress.Left; !e.Gentle {
+	if !e.Gentle {
 		p.noteForced(e.Progress.Deleted...)
 	}
 	for _, pod := range e.Progress.Moved {

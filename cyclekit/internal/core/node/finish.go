@@ -15,8 +15,10 @@ import (
 
 // finishing lifts the marks, and then removes the journal.
 func (p *pass) finishing() error {
-	if err := p.liftMarks(); err != nil {
-		return err
+	if !p.Over {
+		if err := p.liftMarks(); err != nil {
+			return err
+		}
 	}
 	p.record()
 	// An outcome that the request has to remember stays in the journal until it does.
@@ -25,6 +27,9 @@ func (p *pass) finishing() error {
 			return p.save()
 		}
 		return holdFor("the request to record the outcome")
+	}
+	if err := p.awaitHistory(); err != nil {
+		return err
 	}
 	if p.isStored() {
 		return p.Do(&fact.RemoveJournal{Journal: p.DeepCopy()})

@@ -14,8 +14,11 @@ import (
 	corev1helpers "k8s.io/component-helpers/scheduling/corev1"
 	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
 
+	v1 "github.com/cyclekit/kit/cyclekit/api/v1"
+	"github.com/cyclekit/kit/cyclekit/drain"
 	"github.com/cyclekit/kit/cyclekit/internal/core/fact"
 	"github.com/cyclekit/kit/cyclekit/internal/hostname"
+	"github.com/cyclekit/kit/cyclekit/internal/settings"
 )
 
 // This is no scheduler. It only finds what rules a node out for a pod, whatever other pods do.
@@ -120,7 +123,9 @@ func pinned(pod *corev1.Pod, old *corev1.Node) bool {
 	affinity := nodeaffinity.GetRequiredNodeAffinity(pod)
 	before, _ := affinity.Match(twin) // the server has validated it
 	twin.Name += "-twin"
-	metav1.SetMetaDataLabel(&twin.ObjectMeta, corev1.LabelHostname, twin.Name)
+	if twin.Labels != nil {
+		twin.Labels[corev1.LabelHostname] = twin.Name
+	}
 	after, _ := affinity.Match(twin)
 	return before && !after
 }
@@ -139,4 +144,13 @@ func shrunk(node, old *corev1.Node) []corev1.ResourceName {
 		has := node.Status.Allocatable[name]
 		return has.Cmp(old.Status.Allocatable[name]) >= 0
 	})
+}
+
+// Pinned reports whether a rollout has to leave pod's node, because the pod could run nowhere
+// afterwards. KeepsName says that the replacement is to have that node's name. Under the method
+// Wait the pod may finish first.
+func Pinned(pod *corev1.Pod, s settings.Settings, keepsName bool) bool {
+	mayBeGivenUp := !s.KeepLocalVolumes && slices.ContainsFunc(pod.Spec.Volumes, func(v corev1.Volume) bool { return v.PersistentVolumeClaim != nil })
+	return !keepsName && !s.Repair && !mayBeGivenUp && drain.Movable(pod) && pod.DeletionTimestamp == nil && metav1.GetControllerOfNoCopy(pod) != nil && hostname.Pins(pod) &&
+		s.Spec.CycleSettings.Method != v1.MethodWait
 }

@@ -3,6 +3,7 @@ package node
 import (
 	"errors"
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -50,16 +51,33 @@ func (p *pass) noteForced(pods ...*corev1.Pod) {
 	}
 }
 
+// historyPatience is how long a journal waits for a NodeGroup that cannot be written.
+const historyPatience = time.Minute
+
+// awaitHistory keeps the journal until its NodeGroup has stored the record, so that a restart
+// tells of it again. The node takes up no place meanwhile.
+func (p *pass) awaitHistory() error {
+	if !p.unstored || !p.Status.Retired || p.Since(p.recorded) >= historyPatience {
+		return nil
+	}
+	p.Over, p.Status.CordonedAt = true, nil
+	p.WakeAt(p.recorded.Add(historyPatience))
+	return holdFor("its NodeGroup to record it")
+}
+
+// Told reports whether its record has been told of.
+func (s *State) Told() bool { return !s.recorded.IsZero() }
+
 // record tells of a replaced node. That comes before its journal goes, so a crash can repeat it
 // but not lose it.
 func (p *pass) record() {
-	if p.recorded || !p.Status.Retired {
+	if !p.recorded.IsZero() || !p.Status.Retired {
 		return
 	}
-	p.recorded = true
+	p.recorded = p.Now.Time
 	r := v1.Replacement{
 		At: metav1.Unix(p.Now.Time.Unix(), 0), Node: p.Spec.Node.Name, MachineID: p.Spec.Node.MachineID,
-		Why: p.Spec.Why, Request: p.Spec.RequestName, ForcedPods: slices.Clone(p.Status.ForcedPods),
+		Why: p.Spec.Why, Request: p.Spec.RequestName, RequestUID: p.Spec.RequestUID, ForcedPods: slices.Clone(p.Status.ForcedPods),
 	}
 	if !p.CreationTimestamp.IsZero() {
 		r.Took = fact.Duration(p.Since(p.CreationTimestamp.Time))

@@ -52,7 +52,10 @@ type State struct {
 	// lacking is the workload that was last waited for.
 	lacking fact.Workload
 
-	began, warned, watching, examined, recorded bool
+	// recorded is when it was told of as replaced.
+	recorded time.Time
+
+	began, warned, watching, examined bool
 }
 
 // Orders are what a request asks of its nodes in flight.
@@ -77,6 +80,8 @@ type Facts struct {
 	Orders *Orders
 	// Turn is set if it may call the provider. One group's steps go one at a time.
 	Turn bool
+	// Unstored is set while a NodeGroup's history has yet to store its record.
+	Unstored bool
 }
 
 // Decision is what the caller has to do next for a node.
@@ -168,4 +173,4 @@ func (s *State) Release() bool {
 }
 
 // AwaitsBudget reports whether a change to a disruption budget could let it go on.
-func (s *State) AwaitsBudget() bool { return s.drain.refused || s.drain.evicting }
+func (s *State) AwaitsBudget() bool { return s.drain.refused || s.Evicting }

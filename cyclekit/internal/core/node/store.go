@@ -78,7 +78,7 @@ func (p *pass) saveTurns() error {
 // saveIfLingering stores a step that lasts, and clocks that have come far.
 func (p *pass) saveIfLingering() error {
 	switch left := linger - p.Since(p.Status.Since.Time); {
-	case !p.isStored():
+	case !p.isStored() || p.Over:
 	case p.Clocks.WorthSaving() || p.Status.Step != p.store.stored.Status.Step && left <= 0:
 		return p.save()
 	case p.Status.Step != p.store.stored.Status.Step:
@@ -134,7 +134,7 @@ func (p *pass) adopt(j *v1.CycleNodeStatus) {
 	if j.Status.ProviderState != s.stored.Status.ProviderState || j.Spec.Node != s.stored.Spec.Node {
 		s.damage, s.crossChecked = nil, false
 	}
-	p.CycleNodeStatus, s.stored, s.removed = j, j.DeepCopy(), false
+	p.CycleNodeStatus, s.stored, s.removed, p.Over = j, j.DeepCopy(), false, false
 	p.Unreadable = cmp.Or(journal.Check(j), s.damage)
 }
 

@@ -61,7 +61,7 @@ func (p *pass) cloudHolds() bool {
 
 // notBusy holds a node that has changed nothing yet, while something else works on its group.
 func (p *pass) notBusy(read *fact.Read) error {
-	if d := fact.Idle(read); !d.Allowed {
+	if d := fact.Idle(read); read.Busy != "" {
 		p.WakeIn(d.RetryAfter)
 		return wait{reason: d.Message, hold: true}
 	}
@@ -189,6 +189,9 @@ func (p *pass) uncordon() error {
 		if err := p.restoreLabels(old.Name); err != nil {
 			return err
 		}
+	}
+	for i := range p.Status.Workloads {
+		p.Status.Workloads[i].Left = false
 	}
 	p.Status.CordonedAt = nil
 	p.drain.reopened()

@@ -25,8 +25,9 @@ func (p *pass) startedUp(node *corev1.Node) error {
 		if err != nil {
 			return err
 		}
-		// That some pod tolerates everything says little, so that counts only once the wait is over.
-		if all, named := tolerated(t, pods); !all || !named && !p.bootIsOverdue() || builtIn(t) {
+		// That the pods tolerate everything says little, and so does that only some expect it. Either
+		// counts once the wait is over. The rest of the pods then have to fit elsewhere.
+		if all, named := tolerated(t, pods); builtIn(t) || !(all && named || (all || named) && p.bootIsOverdue()) {
 			p.WakeIn(maxPoll)
 			return waitFor("new node %s to lose the taint %s, which the old one did not have", node.Name, t.Key)
 		}
@@ -43,13 +44,13 @@ func (p *pass) bootIsOverdue() bool {
 
 // tolerated reports whether there are pods and all tolerate a taint, and whether one names it.
 func tolerated(taint corev1.Taint, pods []*corev1.Pod) (all, named bool) {
+	all = len(pods) > 0
 	for _, pod := range pods {
-		if !corev1helpers.TolerationsTolerateTaint(logr.Discard(), pod.Spec.Tolerations, &taint, true) {
-			return false, false
-		}
-		named = named || slices.ContainsFunc(pod.Spec.Tolerations, func(t corev1.Toleration) bool { return t.Key == taint.Key })
+		tolerates := corev1helpers.TolerationsTolerateTaint(logr.Discard(), pod.Spec.Tolerations, &taint, true)
+		all = all && tolerates
+		named = named || tolerates && slices.ContainsFunc(pod.Spec.Tolerations, func(t corev1.Toleration) bool { return t.Key == taint.Key })
 	}
-	return len(pods) > 0, named
+	return all, named
 }
 
 // samplePods returns the old node's pods. If it has none, they are those of another node that is

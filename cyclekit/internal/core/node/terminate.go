@@ -166,17 +166,3 @@ func (p *pass) terminating() error {
 	status.Retired = true
 	return p.leave(terminated)
 }
-
-// moveThoseLeft evicts the pods that have ended with the machine, now that they cannot come back,
-// and has them waited for. They would look Ready until Kubernetes collects them.
-func (p *pass) moveThoseLeft() error {
-	e := &fact.Evict{Settings: p.orders.Settings}
-	for _, pod := range p.drain.old.left {
-		e.Pods = append(e.Pods, *pod)
-	}
-	if len(e.Pods) == 0 {
-		return nil
-	}
-	p.Status.RecoverLast = true
-	return p.Do(e) // its answer empties the list, even with an error
-}

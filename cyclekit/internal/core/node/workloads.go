@@ -40,6 +40,7 @@ func (p *pass) noteWorkloads(pods []corev1.Pod) error {
 		return err
 	}
 	for i := range pods {
+		p.recallSurge(&pods[i])
 		key, counts := fact.OwnerOf(&pods[i])
 		if !counts || slices.Contains(givenUp, key) || !drain.Movable(&pods[i]) || pods[i].DeletionTimestamp != nil {
 			continue
@@ -65,6 +66,18 @@ func (p *pass) noteWorkloads(pods []corev1.Pod) error {
 		p.noteWorkload(owner)
 	}
 	return nil
+}
+
+// recallSurge notes a pod that has got an extra one beside it, if a crash has lost that. It has
+// no controller by now.
+func (p *pass) recallSurge(pod *corev1.Pod) {
+	for _, owner := range pod.OwnerReferences {
+		if hash := pod.Annotations[drain.AnnotationSurged]; hash != "" {
+			if w := findWorkload(p.CycleNodeStatus, fact.Workload{Kind: "ReplicaSet", Namespace: pod.Namespace, Name: owner.Name + "-" + hash}); w != nil && len(w.Evictions) == 0 {
+				w.Evictions = append(w.Evictions, metav1.NewMicroTime(p.Now.Time))
+			}
+		}
+	}
 }
 
 // givenUp returns the owners of those pods whose local volumes are to end with the machine. They
@@ -126,7 +139,7 @@ func (p *pass) noteBaseline(w *fact.ReadWorkload, baseline int32) {
 func (p *pass) raiseBaseline(noted *v1.MovedWorkload) error {
 	key := keyOf(noted)
 	// An operator may answer a refusal with another replica.
-	if len(noted.Evictions) > 0 || p.drain.baselines[key].full && !(p.drain.refused && p.Since(p.drain.baselines[key].at) >= time.Second) {
+	if len(noted.Evictions) > 0 || p.drain.baselines[key].full && !(slices.Contains(p.drain.held, key) && p.Since(p.drain.baselines[key].at) >= time.Second) {
 		return nil
 	}
 	w, err := p.readWorkload(key)

@@ -80,6 +80,16 @@ func (f *Fleet) Replaced(r fact.Replaced) {
 	}
 }
 
+// Lacks reports whether a NodeGroup has yet to store a journal's record, which it may have been told of.
+func (f *Fleet) Lacks(j *v1.CycleNodeStatus, told bool) bool {
+	for g := range f.groups.All {
+		if slices.Contains(g.claims, j.Spec.Group) {
+			return !told || slices.ContainsFunc(g.replaced, func(r v1.Replacement) bool { return r.MachineID == j.Spec.Node.MachineID })
+		}
+	}
+	return false
+}
+
 // DaemonSetsChanged notes that a DaemonSet may have begun or ceased to have old pods.
 func (f *Fleet) DaemonSetsChanged() {
 	f.daemonSets.stale = true

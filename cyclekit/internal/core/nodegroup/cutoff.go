@@ -102,13 +102,19 @@ func (f *Fleet) healthChanged(g *group) {
 	f.wakeWaiting()
 }
 
-// allKnown holds a repair back until the cluster-wide cut-off can see every group.
-func (p *pass) allKnown(context.Context) (gates.Decision, error) {
-	for other := range p.groups.All {
-		if other != p.group && !other.known() {
-			p.group.waits = true
-			return gates.Decision{Reason: reasonCounting, Message: "the nodes of other NodeGroups are still being counted"}, nil
+// othersKnown is closed until the cluster-wide cut-off can see every group.
+func (f *Fleet) othersKnown(g *group) gates.Decision {
+	for other := range f.groups.All {
+		if other != g && !other.known() {
+			return gates.Decision{Reason: reasonCounting, Message: "the nodes of other NodeGroups are still being counted", RetryAfter: reviewAfter}
 		}
 	}
-	return gates.Decision{Allowed: true}, nil
+	return gates.Decision{Allowed: true}
+}
+
+// allKnown is othersKnown for a request that is yet to be generated.
+func (p *pass) allKnown(context.Context) (gates.Decision, error) {
+	d := p.othersKnown(p.group)
+	p.group.waits = p.group.waits || !d.Allowed
+	return d, nil
 }

@@ -99,10 +99,15 @@ func (f *Fleet) Broken(nodeGroup types.UID) []string {
 func (f *Fleet) MayRollOut(facts *fact.Facts, nodeGroup types.UID) gates.Decision {
 	g := f.byUID(nodeGroup)
 	switch {
-	case g == nil || g.policy.invalid != nil:
+	case g == nil:
 		return gates.Decision{Allowed: true}
+	case g.policy.invalid != nil:
+		return gates.Decision{Reason: reasonInvalidSpec, Message: "NodeGroup " + g.name + " is not valid: " + g.policy.invalid.Error(), RetryAfter: reviewAfter}
 	case !g.known() || g.claims != nil && g.members == nil:
 		return gates.Decision{Reason: reasonCounting, Message: "the nodes of NodeGroup " + g.name + " are still being counted", RetryAfter: time.Second}
+	}
+	if d := f.othersKnown(g); !d.Allowed {
+		return d
 	}
 	if d := f.ownCutOff(facts, g); !d.Allowed {
 		return d

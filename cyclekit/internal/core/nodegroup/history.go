@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/resourceversion"
 
 	v1 "github.com/cyclekit/kit/cyclekit/api/v1"
+	"github.com/cyclekit/kit/cyclekit/internal/core/fact"
 	"github.com/cyclekit/kit/ratelimiters"
 )
 
@@ -52,7 +53,7 @@ func byEnd(a, b request) int {
 // cleared reports whether a later success has made up for a failed request.
 func cleared(failed request, all []request) bool {
 	return slices.ContainsFunc(all, func(r request) bool {
-		return r.succeeded() && r.purpose() == failed.purpose() && r.target.same(failed.target) && byEnd(failed, r) < 0
+		return r.proves() && r.purpose() == failed.purpose() && r.target.same(failed.target) && byEnd(failed, r) < 0
 	})
 }
 
@@ -68,8 +69,17 @@ const annotationRoutine = "cyclekit.dev/routine"
 
 // beginsSoak reports whether r has put something new into service.
 func (r request) beginsSoak() bool {
-	return r.succeeded() && r.purpose() == v1.PurposeRollout && r.Status.Progress.Total > 0 && r.Annotations[annotationRoutine] == ""
+	return r.Status.Phase.Ended() && r.purpose() == v1.PurposeRollout && r.Status.Progress.Done > r.Status.Progress.Skipped && r.Annotations[annotationRoutine] == ""
 }
+
+// cutShort reports whether a person cancelled r after it had put something new into service,
+// and no rollout has done so since.
+func (r request) cutShort(rolledOutAt *metav1.Time) bool {
+	return r.Status.Reason == v1.ReasonCancelled && r.beginsSoak() && len(r.Spec.NodeNames) == 0 && (rolledOutAt == nil || !rolledOutAt.After(r.ended()))
+}
+
+// proves reports whether r makes up for earlier failures. One with nothing to do has tried nothing.
+func (r request) proves() bool { return r.succeeded() && r.Status.Progress.Total > 0 }
 
 // history is what the requests of one purpose say about a group.
 type history struct {
@@ -121,7 +131,7 @@ func (h history) sortOut(broken []string) (free []string, theirs history) {
 // failures are those that count: the ones since the last success.
 func (h history) failures() (failed []request) {
 	for _, r := range h.finished {
-		if r.succeeded() {
+		if r.proves() {
 			failed = nil
 		} else if r.Status.Phase == v1.PhaseFailed {
 			failed = append(failed, r)
@@ -133,7 +143,7 @@ func (h history) failures() (failed []request) {
 // lastFailure names the newest request that counts as failed or is rolling back
 // because it has failed, or returns "".
 func (h history) lastFailure() string {
-	if r := h.active; r != nil && r.Status.Phase == v1.PhaseHealing && r.Status.Reason != v1.ReasonCancelled && r.Status.Reason != v1.ReasonWindowClosed {
+	if r := h.active; r != nil && r.Status.Phase == v1.PhaseHealing && fact.Fails(r.Status.Reason) {
 		return r.Name
 	}
 	if failed := h.failures(); len(failed) > 0 {

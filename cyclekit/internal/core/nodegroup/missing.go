@@ -17,8 +17,8 @@ type missing struct {
 	why string
 }
 
-// findMissing counts a machine of the present template that is not Ready. After a failure it counts
-// any such machine, an empty place, and the node that failed although it was Ready.
+// findMissing counts an empty place, a machine with no Node, and a node of the present template that
+// is not Ready. After a failure it counts any such node, and the one that failed although it was Ready.
 func (p *pass) findMissing(reads []*fact.Read, criteria fact.Criteria) (m missing) {
 	if !p.policy.terminatesFirst {
 		return m
@@ -34,19 +34,21 @@ func (p *pass) findMissing(reads []*fact.Read, criteria fact.Criteria) (m missin
 		node := p.Nodes.Of(member.ProviderID)
 		switch counts := member.State == providers.Pending || member.State == providers.InService; {
 		case !counts || fact.Ready(node) && node.Name != useless:
-		case node == nil && (member.Drift == "" || len(failures) > 0):
-			m.why = fmt.Sprintf("machine %s has not joined the cluster; wait for it, or terminate it", member.ID)
 		case node == nil:
+			m.why = fmt.Sprintf("machine %s has not joined the cluster; wait for it, or terminate it", member.ID)
 		case criteria.Changed(node, member) == "" && node.Name == useless:
 			m.why = fmt.Sprintf("node %s has failed on the present template; publish another, or delete the failed request", node.Name)
 		case criteria.Changed(node, member) == "":
 			m.why = fmt.Sprintf("node %s is not Ready on the present template; wait for it, repair it, or publish another", node.Name)
 		case !fact.CutOff(node) && covers(p.policy, member, node) && member.State == providers.InService:
 			m.again = append(m.again, node.Name)
+		case len(failures) > 0:
+			m.why = fmt.Sprintf("node %s is not Ready; wait for it, or repair it", node.Name)
 		}
 	}
 	for _, read := range reads {
-		if short := read.Size - len(read.Members); short > 0 && len(failures) > 0 {
+		// A group that cannot surge may count in weights, so that its size is not one of machines.
+		if short := read.Size - len(read.Members); short > 0 && (len(read.SurgeBlockers) == 0 || len(failures) > 0) {
 			m.why = fmt.Sprintf("group %s lacks %s", read.ID, text.Count(short, "machine"))
 		}
 	}

@@ -20,15 +20,23 @@ type hold struct {
 
 // holding lets later priorities go only once the group's own rollout has succeeded and soaked.
 func (p *pass) holding() hold {
-	switch failed, at := p.rollouts.lastFailure(), p.rolledOutAt(); {
+	failed, at := p.rollouts.lastFailure(), p.rolledOutAt()
+	cancelled := slices.IndexFunc(p.rollouts.finished, func(r request) bool { return r.cutShort(at) })
+	switch {
 	case failed != "":
 		return hold{why: "its request " + failed + " failed; put right and delete that, or have a later one succeed"}
 	case p.rollouts.active != nil:
 		return hold{why: "its request " + p.rollouts.active.Name + " has not succeeded yet"}
 	case slices.Contains([]string{reasonCloudUnreadable, reasonInvalidSpec, reasonGroupNotFound}, p.valid.reason):
 		return hold{why: "cannot tell whether it has a rollout to do (" + p.valid.reason + ")"}
+	case p.survey != nil && p.survey.hidden:
+		return hold{why: "cannot tell whether it has a rollout to do (" + fact.ReasonBusy + ")"}
 	case p.survey != nil && p.survey.replaceable:
 		return hold{why: "still has outdated nodes (" + p.rollout.reason + ")"}
+	case cancelled >= 0:
+		return hold{why: "its request " + p.rollouts.finished[cancelled].Name + " was cancelled; delete that, or have a later one succeed"}
+	case at != nil && p.policy.soak > 0 && !p.ownCutOff(p.Facts, p.group).Allowed:
+		return hold{why: "has too many unhealthy nodes for its soak to count"}
 	case at != nil && p.policy.soak > 0:
 		until := at.Add(p.policy.soak)
 		return hold{why: "soaks until " + fact.Stamp(until), until: until}
@@ -61,7 +69,7 @@ func (f *Fleet) earlierHold(g *group, now time.Time) gates.Decision {
 		}
 		if h.why != "" && retry > 0 {
 			return gates.Decision{Reason: reasonWaitingForPriority, RetryAfter: retry, Message: fmt.Sprintf(
-				"NodeGroup %s goes first, and %s. To override that, set its automation.outdated to Report, or run kubectl cycle start %s --only-outdated",
+				"NodeGroup %s goes first, and %s. To override that, set its automation.outdated to Report, or cancel any running rollout here and run kubectl cycle start %s --only-outdated",
 				other.name, h.why, g.name)}
 		}
 	}

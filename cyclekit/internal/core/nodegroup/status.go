@@ -80,7 +80,7 @@ func withRecords(history, records []v1.Replacement) []v1.Replacement {
 }
 
 func sameRecord(a, b v1.Replacement) bool {
-	return a.Request == b.Request && a.MachineID == b.MachineID
+	return a.RequestUID == b.RequestUID && a.MachineID == b.MachineID
 }
 
 // withheld returns the verdict that a gate has closed on, a repair's before a rollout's, or nil.

@@ -31,8 +31,12 @@ type survey struct {
 	changed, stuck bool
 	// oldest is when the oldest node joined.
 	oldest time.Time
-	// busy is the gate of a group that something else is working on.
-	busy gates.Decision
+	// busy is the gate of a group that something else is working on, and hidden is set if that
+	// leaves its drift unknown.
+	busy   gates.Decision
+	hidden bool
+	// doomed is the node whose maintenance is due first, if any has a notice.
+	doomed *machine
 	// broken are the nodes that are due for repair.
 	broken []string
 	// brokenSince has when each of those joined.
@@ -80,6 +84,7 @@ func (p *pass) inspect(reads []*fact.Read, criteria fact.Criteria) *survey {
 		}
 	}
 	s := &survey{nodes: len(machines), outdated: tally{}, unhealthy: tally{}, brokenSince: map[string]time.Time{}, busy: fact.Idle(reads...)}
+	s.hidden = slices.ContainsFunc(reads, func(r *fact.Read) bool { return r.DriftHidden != "" })
 	for _, m := range machines {
 		s.addOutdated(m, criteria)
 	}
@@ -91,6 +96,9 @@ func (p *pass) inspect(reads []*fact.Read, criteria fact.Criteria) *survey {
 func (s *survey) addOutdated(m machine, c fact.Criteria) {
 	born := fact.Born(m.node)
 	s.oldest = earlier(s.oldest, born)
+	if notice := m.Maintenance; notice.Kind != "" && (s.doomed == nil || notice.Due.Before(s.doomed.Maintenance.Due)) {
+		s.doomed = &m
+	}
 	if reason := c.Outdated(m.node, m.Member); reason != "" {
 		s.outdated[reason]++
 		s.replaceable = s.replaceable || m.State == providers.InService

@@ -28,7 +28,7 @@ func expiry(r request, groups []described, retention time.Duration) time.Time {
 	for _, g := range groups {
 		switch {
 		case !g.target.same(r.target):
-		case r.Status.Phase == v1.PhaseFailed:
+		case r.Status.Phase == v1.PhaseFailed || r.cutShort(g.Status.RolledOutAt):
 			return time.Time{}
 		case r.vetoed() || r.futile():
 			retention = max(retention, longestRest) // the back-off is read from it

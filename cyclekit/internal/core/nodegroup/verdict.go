@@ -74,6 +74,8 @@ func decideRollout(p *policy, s *survey, h history, outside, turn gates.Gate, no
 	switch {
 	case h.active != nil:
 		return inProgress(h.active)
+	case len(s.outdated) == 0 && s.hidden:
+		return verdict{reason: s.busy.Reason, message: "Cannot tell whether a node is outdated, as " + s.busy.Message}
 	case len(s.outdated) == 0:
 		return verdict{reason: reasonUpToDate, message: "No node is outdated"}
 	case !p.rollsOut:
@@ -83,7 +85,11 @@ func decideRollout(p *policy, s *survey, h history, outside, turn gates.Gate, no
 	case !s.replaceable:
 		return verdict{reason: reasonNotInService, message: found + ", but none is in service in its cloud group"}
 	}
-	return ask(gates.All(outside, fewFailures(h, p.maxFailed), rested(h, now), inWindow(p.windows, now), turn), "The rollout of "+found+" is withheld")
+	v := ask(gates.All(outside, fewFailures(h, p.maxFailed), rested(h, now), inWindow(p.windows, now), turn), "The rollout of "+found+" is withheld")
+	if m, opens := s.doomed, p.windows.At(now).Opens; v.reason == gates.ReasonOutsideWindow && m != nil && (opens.IsZero() || m.Maintenance.Due.Before(opens)) {
+		v.message += fmt.Sprintf("; node %s is due for %s at %s, before that", m.node.Name, m.Maintenance.Kind, fact.Stamp(m.Maintenance.Due))
+	}
+	return v
 }
 
 // decideRepair asks cutOffs as soon as a node is sick, so that an outage is reported

@@ -2,7 +2,6 @@ package request
 
 import (
 	"cmp"
-	"errors"
 	"slices"
 	"strings"
 	"time"
@@ -72,13 +71,9 @@ func (p *pass) takeLock() error {
 	if err := p.ReadFreezes(); err != nil {
 		return err
 	}
-	if err := p.ask(p.thawed); err != nil {
-		if errors.Is(err, errClosed) {
-			return p.waitForGate()
-		}
+	if err := p.awaitGate(p.thawed); err != nil {
 		return err
 	}
-	p.status.ClosedGate = nil
 	if err := p.hold(); err != nil {
 		return err
 	}

@@ -63,7 +63,7 @@ func (p *pass) announce(r *v1.CycleNodeRequest, was *v1.CycleNodeRequestStatus) 
 	if was.Phase == now.Phase || now.Phase == v1.PhasePending {
 		return
 	}
-	failed := now.Phase == v1.PhaseFailed || now.Phase == v1.PhaseHealing && now.Reason != v1.ReasonCancelled && now.Reason != v1.ReasonWindowClosed
+	failed := now.Phase == v1.PhaseFailed || now.Phase == v1.PhaseHealing && fact.Fails(now.Reason)
 	p.Tell(fact.Log{Message: "Request changed phase", Values: []string{"phase", string(now.Phase), "reason", string(now.Reason), "message", string(now.Message)}})
 	event(failed, string(now.Phase), cmp.Or(string(now.Message), string(now.Phase)))
 	if now.Phase.Ended() {

@@ -88,7 +88,7 @@ func (p *pass) gather() (beside int) {
 			if !named {
 				p.WakeIn(5 * time.Second) // its changes wake another name
 			}
-		} else if !p.settings.Repair && slices.Contains(p.status.Groups, j.Spec.Group) {
+		} else if !p.settings.Repair && !j.Over && slices.Contains(p.status.Groups, j.Spec.Group) {
 			beside++
 		}
 	}
@@ -235,6 +235,9 @@ func (p *pass) settle() error {
 		}
 		if c.journal.Owner == p.uid && node.Replaced(c.journal) != "" {
 			p.replaced = append(p.replaced, c.journal)
+			if r := c.journal.Status.Replacement; r != nil {
+				p.template.newest = r.Name
+			}
 		}
 		q.started, c.journal = slices.Delete(q.started, i, i+1), nil
 		if listed := p.listedAsBlocked(c.id.Name); !left {

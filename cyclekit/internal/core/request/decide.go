@@ -85,6 +85,7 @@ type run struct {
 	queries   queryState
 	embedded  embeddedState
 	soak      soakState
+	template  templateState
 }
 
 // passState lasts to the end of a pass.

@@ -115,7 +115,7 @@ func (p *pass) heal() error {
 	case len(p.status.Leftovers) > 0:
 		p.status.Reason = v1.ReasonCleanupIncomplete
 		message = fmt.Sprintf("Clean-up is incomplete: %s. %s", p.status.Leftovers[0], message)
-	case reason == v1.ReasonCancelled || reason == v1.ReasonWindowClosed:
+	case !fact.Fails(reason):
 		phase = v1.PhaseCancelled
 	}
 	return p.end(phase, message)

@@ -74,6 +74,18 @@ func (p *pass) ask(all ...gate) error {
 	return errClosed
 }
 
+// awaitGate is ask for a request that has not chosen its nodes yet.
+func (p *pass) awaitGate(g gate) error {
+	err := p.ask(g)
+	if errors.Is(err, errClosed) {
+		return p.waitForGate()
+	}
+	if err == nil {
+		p.status.ClosedGate = nil
+	}
+	return err
+}
+
 func (p *pass) canariesLeft() int { return p.settings.CanaryNodes - len(p.status.PassedCanaries) }
 
 func (p *pass) canariesPassed() (gates.Decision, error) {

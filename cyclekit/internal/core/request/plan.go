@@ -27,6 +27,9 @@ func (p *pass) plan() error {
 	for _, message := range s.warnings {
 		e.Findings = append(e.Findings, v1.Finding{Reason: "CloudWarning", Message: text.Short(message)})
 	}
+	if !s.idle.Allowed {
+		e.Findings = append(e.Findings, v1.Finding{Reason: s.idle.Reason, Message: text.Short(s.idle.Message), Remedy: "nodes are chosen once that ends, so plan again then"})
+	}
 	if err := p.ReadFreezes(); err != nil {
 		return err
 	}
@@ -40,6 +43,7 @@ func (p *pass) plan() error {
 		} else if p.leftCutOff(n) {
 			e.Findings = append(e.Findings, v1.Finding{Reason: "CutOff", Blocks: true, Node: n.Name, Message: node.CutOff})
 		}
+		e.KeepsNames = e.KeepsNames || p.keepsName(s.members[p.Nodes.ProviderID(n)].Member)
 		if p.mayStrand(n) && node.LastInZone(p.Facts, n) {
 			e.LastInZone = append(e.LastInZone, n.Name)
 		}

@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	v1 "github.com/cyclekit/kit/cyclekit/api/v1"
+	"github.com/cyclekit/kit/cyclekit/gates"
 	"github.com/cyclekit/kit/cyclekit/internal/core/fact"
 	"github.com/cyclekit/kit/cyclekit/internal/text"
 	"github.com/cyclekit/kit/providers"
@@ -24,6 +25,8 @@ type selection struct {
 	members map[string]fact.Member
 	// blockers and warnings are about the groups of those nodes.
 	blockers, warnings []string
+	// idle is closed if the groups' drift and blockers may be those of someone else's update.
+	idle gates.Decision
 }
 
 // selectNodes resolves the spec against a fresh read and the live Nodes.
@@ -38,11 +41,19 @@ func (p *pass) selectNodes() (*selection, error) {
 	if err != nil {
 		return nil, err
 	}
+	s := &selection{members: fact.ByProviderID(reads), idle: fact.Idle(reads...)}
+	if err := p.awaitGate(func() (gates.Decision, error) {
+		if spec.DryRun {
+			return open()
+		}
+		return s.idle, nil
+	}); err != nil {
+		return nil, err
+	}
 	all, err := fact.Ask(&p.Pass, "all", &fact.ListNodes{})
 	if err != nil {
 		return nil, err
 	}
-	s := &selection{members: fact.ByProviderID(reads)}
 	if s.nodes, err = p.narrow(all.Nodes, reads, s); err != nil {
 		return nil, p.stop(v1.ReasonInvalidRequest, "%v", err)
 	}

@@ -39,8 +39,8 @@ func (p *pass) stagesLeft() bool {
 // watchInSoak adds a finished node's replacement and workloads to what the soaks watch.
 func (p *pass) watchInSoak(j *fact.Journal) {
 	s := p.stageStatus()
-	if r := j.Status.Replacement; r != nil && r.Name != "" {
-		s.Nodes = withLatest(s.Nodes, maxSoakNodes, []string{r.Name}, func(a, b string) bool { return a == b })
+	if r := j.Status.Replacement; r != nil && r.Name != "" && !slices.Contains(s.Nodes, r.Name) {
+		s.Nodes, s.Replaced = withLatest(s.Nodes, maxSoakNodes, []string{r.Name}, func(a, b string) bool { return a == b }), s.Replaced+1
 	}
 	s.Agents = withLatest(s.Agents, maxSoakAgents, j.Spec.Agents, func(a, b string) bool { return a == b })
 	var moved []v1.MovedWorkload
@@ -72,7 +72,8 @@ func (p *pass) stagePassed() (gates.Decision, error) {
 	}
 	s := p.stageStatus()
 	stage, number := p.settings.Spec.CycleSettings.Stages[s.Passed], s.Passed+1
-	size, done := p.settings.StageSize(int(s.Passed), int(p.status.Progress.Total)), p.queue.done-int(p.status.Progress.Skipped)
+	// A node that went by itself is done, but has put nothing to the test.
+	size, done := p.settings.StageSize(int(s.Passed), int(p.status.Progress.Total)), min(int(s.Replaced), p.queue.done-int(p.status.Progress.Skipped))
 	switch {
 	case done+len(p.inFlight) < size:
 		return open()
@@ -81,6 +82,9 @@ func (p *pass) stagePassed() (gates.Decision, error) {
 	}
 	approved := !stage.Approval || p.request.Spec.ApprovedStage >= number
 	if !s.Soaked || approved {
+		if err := p.followLostNodes(number, size); err != nil {
+			return gates.Decision{}, err
+		}
 		if d, err := p.soaked(number, stage.Soak.Or(0), s.Soaked); err != nil || !d.Allowed {
 			return d, err
 		}
@@ -93,12 +97,37 @@ func (p *pass) stagePassed() (gates.Decision, error) {
 	case !s.Soaked:
 		s.Soaked = true
 	default:
-		p.soak.looked = time.Time{}
+		p.soak.looked, p.soak.checks = time.Time{}, fact.Check{}
 		return gates.Decision{Reason: reasonApproval, RetryAfter: time.Hour, Message: fmt.Sprintf(
 			"stage %d needs approval: run kubectl cycle approve %s, or set spec.approvedStage to %[1]d", number, p.Name)}, nil
 	}
 	p.status.Stage = &s
 	return gates.Decision{}, p.save()
+}
+
+// followLostNodes deals with watched nodes that have gone. One that was sick first has failed. If
+// the others have all gone too, as an autoscaler may have it, one more is replaced and soaks anew.
+func (p *pass) followLostNodes(stage int32, size int) error {
+	s := p.stageStatus()
+	for _, name := range s.Nodes {
+		sick := name == p.soak.node && p.Clocks.Elapsed(clockSoakBad) >= time.Minute
+		if p.Nodes.Get(name) != nil || !sick && len(p.newNodes()) > 0 {
+			continue
+		}
+		switch live, err := p.LiveNode(name); {
+		case err != nil || live != nil:
+			return err
+		case sick:
+			return p.failStage(stage, p.Clocks.Elapsed(clockSoakBad).Round(time.Second), "new node "+name+" went bad, and is gone")
+		}
+	}
+	if len(p.newNodes()) > 0 {
+		return nil
+	}
+	s.Nodes, s.Soaked, s.Replaced = nil, false, min(s.Replaced, count(size))-1
+	p.status.Stage, p.soak = &s, soakState{}
+	p.Clocks.Reset(clockSoak, clockSoakBad)
+	return p.save()
 }
 
 // soaked counts the time in which all is seen to be well, and is open once that is enough. Too much
@@ -148,7 +177,7 @@ func (p *pass) soaked(stage int32, soak time.Duration, over bool) (gates.Decisio
 	return closed(reasonSoaking, "stage %d is soaking for %s", stage, fact.Duration(soak))
 }
 
-// newNodes returns those that a soak watches. One that has gone says nothing about its image.
+// newNodes returns those that a soak watches, and that are still there.
 func (p *pass) newNodes() (nodes []*corev1.Node) {
 	for _, name := range p.stageStatus().Nodes {
 		if n := p.Nodes.Get(name); n != nil {

@@ -28,7 +28,7 @@ const (
 
 // fill starts nodes until width are in flight. It returns errClosed if a gate stops it.
 func (p *pass) fill(width int) error {
-	for ; len(p.inFlight) < width && p.queue.left() > 0; p.pass.looks++ {
+	for ; p.places() < width && p.queue.left() > 0; p.pass.looks++ {
 		if p.pass.looks >= maxLooks {
 			p.WakeIn(0)
 			return nil
@@ -51,6 +51,16 @@ func (p *pass) fill(width int) error {
 	return nil
 }
 
+// places counts the nodes in flight that take one up.
+func (p *pass) places() (n int) {
+	for _, j := range p.inFlight {
+		if !j.Over {
+			n++
+		}
+	}
+	return n
+}
+
 // stillChosen returns c's live Node if it still has the request's label.
 func (p *pass) stillChosen(c *choice) (*corev1.Node, error) {
 	n, err := p.LiveNode(c.id.Name)
@@ -70,6 +80,9 @@ func (p *pass) look(c *choice) error {
 		}
 		read = reads[0]
 		if err := p.ask(func() (gates.Decision, error) { return fact.Idle(read), nil }); err != nil {
+			return err
+		}
+		if err := p.sameTemplate(read); err != nil {
 			return err
 		}
 		if err := p.freshAnswers(read); err != nil {
@@ -247,6 +260,11 @@ func (p *pass) blocker(c *choice, candidate node.Candidate) (why string, forecas
 	if i := slices.IndexFunc(findings, func(f drain.Finding) bool { return !f.Reason.Forecast() }); i >= 0 {
 		return findings[i].Message + "; " + findings[i].Remedy, false, nil
 	}
+	for i := range candidate.Pods {
+		if pod := &candidate.Pods[i]; node.Pinned(pod, p.settings, p.keepsName(candidate.Read.Members[candidate.Member])) {
+			return fmt.Sprintf("pod %s/%s selects its node by name; change or delete its workload", pod.Namespace, pod.Name), false, nil
+		}
+	}
 	if p.mayStrand(n) {
 		why, err = node.Strands(&p.Pass, n, candidate.Pods)
 	}
@@ -263,6 +281,11 @@ func notInService(m providers.Member) string {
 // leftCutOff reports whether n is cut off, and the request may not end such a machine.
 func (p *pass) leftCutOff(n *corev1.Node) bool {
 	return fact.CutOff(n) && !p.settings.Repair && !p.settings.Spec.CycleSettings.ForceAfterTimeout
+}
+
+// keepsName reports whether m's replacement may be built under its name.
+func (p *pass) keepsName(m providers.Member) bool {
+	return p.settings.Strategy == v1.StrategyTerminateFirst && m.Incarnation != ""
 }
 
 // mayStrand reports whether draining n could leave its zone with nowhere for pods to go.

@@ -16,11 +16,11 @@ import (
 type workloads struct {
 	volumes map[string]*corev1.PersistentVolume
 	claims  map[types.NamespacedName]*corev1.PersistentVolumeClaim
-	// bound has the version at which each pod got its node.
+	// bound has the version at which each pod got its node, or else was made.
 	bound map[types.UID]uint64
 	// moved has, by request, the version at which it first evicted a Ready pod of each owner.
 	moved map[types.UID]map[types.UID]uint64
-	// crashing are the pods that are in a crash loop and have never been Ready, and fresh all that have not.
+	// crashing are the pods that cannot start or be scheduled. Fresh are those on a node that have never been Ready.
 	crashing map[types.UID]*corev1.Pod
 	fresh    map[types.UID]bool
 }
@@ -58,7 +58,15 @@ func (w *workloads) observePod(old, now *corev1.Pod, version uint64) {
 	}
 	delete(w.crashing, uid)
 	if w.fresh[uid] && slices.ContainsFunc(now.Status.ContainerStatuses, func(c corev1.ContainerStatus) bool {
-		return c.State.Waiting != nil && c.State.Waiting.Reason == "CrashLoopBackOff"
+		return c.State.Waiting != nil && slices.Contains([]string{"CrashLoopBackOff", "ImagePullBackOff", "CreateContainerError", "RunContainerError"}, c.State.Waiting.Reason)
+	}) {
+		w.crashing[uid] = now
+	}
+	if old == nil && now.Spec.NodeName == "" {
+		w.bound[uid] = version
+	}
+	if now != nil && now.Spec.NodeName == "" && now.DeletionTimestamp == nil && slices.ContainsFunc(now.Status.Conditions, func(c corev1.PodCondition) bool {
+		return c.Type == corev1.PodScheduled && c.Reason == corev1.PodReasonUnschedulable
 	}) {
 		w.crashing[uid] = now
 	}
@@ -85,11 +93,8 @@ func (c *Checker) noteMove(pod *corev1.Pod, version uint64) {
 	moved[n.owner()][owner.UID] = cmp.Or(moved[n.owner()][owner.UID], version)
 }
 
-// checkMoved catches a success that has left the successor of a Ready pod crashing.
+// checkMoved catches a success that has left the successor of a Ready pod unable to run.
 func (c *Checker) checkMoved(r *request) {
-	if r.Spec.CycleSettings.AllowLocalVolumes {
-		return
-	}
 	// The pod may be for another request to wait for.
 	shared := func(owner types.UID) bool {
 		for _, other := range c.requests {
@@ -101,7 +106,8 @@ func (c *Checker) checkMoved(r *request) {
 	}
 	for uid, pod := range c.workloads.crashing {
 		owner := metav1.GetControllerOfNoCopy(pod)
-		if owner == nil || owner.Kind == "Job" || shared(owner.UID) {
+		claims := slices.ContainsFunc(pod.Spec.Volumes, func(v corev1.Volume) bool { return v.PersistentVolumeClaim != nil })
+		if owner == nil || owner.Kind == "Job" || shared(owner.UID) || claims && (r.Spec.CycleSettings.AllowLocalVolumes || r.repair()) && pod.Spec.NodeName == "" {
 			continue
 		}
 		if moved, at := c.workloads.moved[r.UID][owner.UID], c.workloads.bound[uid]; moved != 0 && moved < at && at < r.ended {
@@ -116,12 +122,13 @@ func (c *Checker) checkData(m *machine, n *node) {
 	from, ready := c.knownRequests(), store.NodeReady(n.Node) && n.readyWhenLastAlive
 	for _, volume := range c.workloads.volumes {
 		spec := &volume.Spec
-		if spec.ClaimRef == nil || spec.NodeAffinity == nil || spec.NodeAffinity.Required == nil || spec.Local == nil && spec.HostPath == nil {
+		if spec.ClaimRef == nil || spec.NodeAffinity == nil || spec.NodeAffinity.Required == nil {
 			continue
 		}
 		here := slices.ContainsFunc(spec.NodeAffinity.Required.NodeSelectorTerms, func(t corev1.NodeSelectorTerm) bool {
 			return slices.ContainsFunc(t.MatchExpressions, func(e corev1.NodeSelectorRequirement) bool {
-				return e.Key == corev1.LabelHostname && e.Operator == corev1.NodeSelectorOpIn && slices.Contains(e.Values, host)
+				onDisk := spec.Local != nil || spec.HostPath != nil || len(e.Values) == 1 && len(spec.NodeAffinity.Required.NodeSelectorTerms) == 1
+				return onDisk && e.Operator == corev1.NodeSelectorOpIn && slices.Contains(e.Values, host)
 			})
 		})
 		if !here {
