@@ -25,7 +25,7 @@ export GOLANGCI_LINT_CACHE := $(TOOLS)/lint-cache/$(CHECKOUT)
 PROVIDER ?= fake
 SCENARIO ?= cycle
 BENCH ?= .
-VERSION ?= $(shell git describe --tags --always --dirty)
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 DIST ?= dist
 DOWNLOADS ?= https://github.com/cyclekit/kit/releases/download/$(VERSION)
@@ -34,9 +34,11 @@ CA_BUNDLE ?= $(if $(CONDA),$(PACKAGING)/ssl/cacert.pem,$(firstword $(wildcard /e
 # go.mod has the oldest versions that work, and this file the newest. All that is built with
 # the newest has the same flags, in .ko.yaml too, so that it is compiled once.
 NEWEST := internal/release/newest.mod
-RELEASE = CGO_ENABLED=0 GOFLAGS="$$(go env GOFLAGS) -trimpath -modfile=$(NEWEST)" VERSION="$(VERSION)"
+# Go picks its toolchain by go.mod, whatever -modfile says.
+NEWEST_GO = $(if $(filter go1.25%,$(shell go env GOVERSION)),GOTOOLCHAIN=go1.26.8)
+RELEASE = $(NEWEST_GO) CGO_ENABLED=0 GOFLAGS="$$(go env GOFLAGS) -trimpath -modfile=$(NEWEST)" VERSION="$(VERSION)"
 TOOLKIT := ./ratelimiters ./predicates ./cyclekit/gates ./cyclekit/startup ./cyclekit/kitmetrics
-KO_BUILD = VERSION="$(VERSION)" KO_DOCKER_REPO="$(or $(IMAGE),cyclekit.invalid/controller)" "$(BIN)/with-base" "$(CA_BUNDLE)" \
+KO_BUILD = $(NEWEST_GO) VERSION="$(VERSION)" KO_DOCKER_REPO="$(or $(IMAGE),cyclekit.invalid/controller)" "$(BIN)/with-base" "$(CA_BUNDLE)" \
 	ko build ./cmd/cyclekit-controller --bare $(addprefix --platform=,$(or $(filter linux/%,$(PLATFORMS)),linux/amd64))
 
 .PHONY: help demo demo-programs demos cold-demo test race soak soak-shell mutants bench lint vet image dist test-newest release-test baseline generate check-generated need-go need-cluster need-moto need-packaging need-prometheus need-promtool
@@ -94,7 +96,7 @@ generate: need-go $(GEN)/.done ## Rewrite the CRDs, the deep-copy code, the API 
 	@$(call list_crds,cyclekit/api/v1/crds)
 	go test ./internal/release -run APIReference -update
 	scripts/chart-files charts/cyclekit/generated
-	go mod tidy -modfile $(NEWEST)
+	$(NEWEST_GO) go mod tidy -modfile $(NEWEST)
 
 baseline: need-go ## Promise the names, flags, metrics and fields that are new
 	go test ./internal/release -run Promises -update
@@ -115,7 +117,7 @@ test-newest: need-go need-cluster ## Test the toolkit with the newest dependenci
 	$(RELEASE) go test -vet=off -count 1 -run 'Synctest|Bubble' ./cyclekit/sandbox
 
 release-test: need-cluster need-packaging need-promtool ## Install and run a release, and follow the manual, outside the checkout; takes ARGS
-	go mod download && go mod download -modfile $(NEWEST) && go -C internal/release/testdata/operator mod download
+	go mod download && $(NEWEST_GO) go mod download -modfile $(NEWEST) && go -C internal/release/testdata/operator mod download
 	promtool test rules examples/deploy/monitoring/alerts_test.yaml
 	go -C tools test -count 1 ./...
 	WITH_BASE="$(BIN)/with-base" CA_BUNDLE="$(CA_BUNDLE)" go test -tags release -count 1 -parallel 5 -timeout 40m -run 'Outside|Chart' $(ARGS) ./internal/release
@@ -126,7 +128,7 @@ check-generated: need-go $(GEN)/.done ## Fail if generate or go mod tidy would c
 	diff -u cyclekit/api/v1/zz_generated.deepcopy.go "$$fresh/zz_generated.deepcopy.go" && \
 	$(call list_crds,"$$fresh/crds") && diff -ru cyclekit/api/v1/crds "$$fresh/crds" && \
 	scripts/chart-files "$$fresh/chart" && diff -ru charts/cyclekit/generated "$$fresh/chart" && \
-	go mod tidy -diff -modfile $(NEWEST) || { echo "Generated files are stale: run make generate." >&2; exit 1; }
+	$(NEWEST_GO) go mod tidy -diff -modfile $(NEWEST) || { echo "Generated files are stale: run make generate." >&2; exit 1; }
 	go mod tidy -diff
 	go -C tools mod tidy -diff
 

@@ -44,7 +44,7 @@ func (u *user) quickStart(script []string) {
 	r := u.cluster(rig.Config{Cloud: rig.AWSStandby, Sandbox: []sandbox.Option{sandbox.WithoutCRDs()}})
 	r.Deploy(sandbox.Workload{Name: "web", Replicas: 4, MaxUnavailable: "2"})
 	repository := startRegistry(u.T) + "/cyclekit"
-	u.env = append(u.env, "REPO="+repository, "ROLE_ARN=arn:aws:iam::111122223333:role/cyclekit", "PLATFORMS="+platform)
+	u.env = append(u.env, "REPO="+repository, "TAG=v9.8.7", "ROLE_ARN=arn:aws:iam::111122223333:role/cyclekit", "PLATFORMS="+platform)
 	var said string
 	for _, line := range script {
 		said += u.run(root, "sh", "-ec", line)
@@ -69,7 +69,7 @@ func (u *user) moveToTheChart(script []string) {
 	request.Namespace, request.Name, request.Spec.NodeGroupName = rig.Namespace, "before", r.Group
 	r.Until("the request to be taken", func() bool { return r.Client.Create(r.Ctx, request) == nil })
 
-	u.env = append(u.env, "REPO=example.invalid/cyclekit", "ACCOUNT=cyclekit@project.iam.gserviceaccount.com")
+	u.env = append(u.env, "REPO=example.invalid/cyclekit", "TAG=v9.8.7", "ACCOUNT=cyclekit@project.iam.gserviceaccount.com")
 	var followed []string
 	for _, line := range script {
 		u.run(root, "sh", "-ec", line)

@@ -58,7 +58,7 @@ func TestLocalPlanOnlyReadsAndAgreesWithTheController(t *testing.T) {
 	r.eventually("the grant", func() bool { return <-local("--nodes", nodes[2]).code == 0 })
 
 	text := local().exits(exitBadOutcome, "1 of 3 nodes can be drained, 6 pods to move", "budget default/db", "Remedy: ")
-	for i, reason := range []string{"BudgetNeverAllows", "ProtectedPod"} {
+	for i, reason := range []string{"BudgetNeverAllows, PinnedPod", "PinnedPod, ProtectedPod"} {
 		if !slices.ContainsFunc(strings.Split(text, "\n"), func(l string) bool { return strings.HasPrefix(l, "  "+nodes[i]) && strings.HasSuffix(l, reason) }) {
 			t.Errorf("no row says that %s is blocked by %s:\n%s", nodes[i], reason, text)
 		}
@@ -102,4 +102,8 @@ func TestLocalPlanOnlyReadsAndAgreesWithTheController(t *testing.T) {
 			t.Errorf("the controller does not find %+v", f)
 		}
 	}
+
+	r.must(r.box.StopKubelet(ctx, nodes[2]))
+	r.eventually("the node to be cut off", func() bool { return <-local("--nodes", nodes[2]).code == exitBadOutcome })
+	local("--nodes", nodes[2]).exits(exitBadOutcome, "CutOff")
 }

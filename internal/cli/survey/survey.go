@@ -73,9 +73,11 @@ func Take(ctx context.Context, c client.Client, selector labels.Selector, names 
 	var moving []corev1.Pod
 	err = each(ctx, c, &corev1.PodList{}, func(obj client.Object) error {
 		pod := obj.(*corev1.Pod)
-		if n := s.nodes[pod.Spec.NodeName]; n != nil && drain.Movable(pod) {
-			n.Pods++
-			moving = append(moving, *pod)
+		if n := s.nodes[pod.Spec.NodeName]; n != nil {
+			// One that has finished may still lead to a local volume.
+			if moving = append(moving, *pod); drain.Movable(pod) {
+				n.Pods++
+			}
 		}
 		if len(moving) < batch {
 			return nil
@@ -88,7 +90,7 @@ func Take(ctx context.Context, c client.Client, selector labels.Selector, names 
 		err = s.inspect(ctx, moving)
 	}
 	if err == nil {
-		err = s.inspectVolumes(ctx, objects)
+		err = s.inspectNodes(ctx, objects)
 	}
 	if err != nil {
 		return nil, err
@@ -102,7 +104,8 @@ func choose(ctx context.Context, c client.Client, selector labels.Selector, name
 		if missing.Delete(n.GetName()); len(named) == 0 || named.Has(n.GetName()) {
 			zone := cmp.Or(n.GetLabels()[corev1.LabelTopologyZone], n.GetLabels()[corev1.LabelFailureDomainBetaZone])
 			nodes = append(nodes, Node{PlannedNode: v1.PlannedNode{Name: n.GetName(), Zone: zone}})
-			objects = append(objects, &corev1.Node{ObjectMeta: n.(*corev1.Node).ObjectMeta})
+			node := n.(*corev1.Node)
+			objects = append(objects, &corev1.Node{ObjectMeta: node.ObjectMeta, Status: corev1.NodeStatus{Conditions: node.Status.Conditions}})
 		}
 		return nil
 	}, client.MatchingLabelsSelector{Selector: selector})
@@ -134,9 +137,16 @@ func (s *surveyor) inspect(ctx context.Context, pods []corev1.Pod) error {
 	return nil
 }
 
-// inspectVolumes finds the local volumes that no pod has led to.
-func (s *surveyor) inspectVolumes(ctx context.Context, nodes []*corev1.Node) error {
+// inspectNodes finds those that are cut off, and the local volumes that no pod has led to.
+func (s *surveyor) inspectNodes(ctx context.Context, nodes []*corev1.Node) error {
 	for _, n := range nodes {
+		if slices.ContainsFunc(n.Status.Conditions, func(c corev1.NodeCondition) bool {
+			return c.Type == corev1.NodeReady && c.Status == corev1.ConditionUnknown
+		}) {
+			s.note(n.Name, drain.Finding{
+				Reason: "CutOff", Message: "it is cut off (Ready is Unknown), so its pods may still be running", Remedy: "restore it, repair it, or set forceAfterTimeout",
+			}, true)
+		}
 		findings, err := s.drainer.InspectNode(ctx, n)
 		if err != nil {
 			return err
