@@ -61,7 +61,11 @@ func (p *process) perform(j *job, effect fact.Effect, then func(error)) {
 	case *fact.ListFreezes:
 		p.read(func() { w.listFreezes(e) }, then)
 	case *fact.Query:
-		p.after(w.about(50*time.Millisecond), func() { w.query(e); then(nil) })
+		takes := 50 * time.Millisecond
+		if w.during(QueryOutage) {
+			takes = 10 * time.Second
+		}
+		p.after(w.about(takes), func() { w.query(e); then(nil) })
 	case *fact.ValidateChecks, *fact.CollectEvidence, *fact.FindZonalPod, *fact.FindBehind, *fact.RestoreLabels:
 		p.local(then) // the model has nothing that these could find
 	case *fact.Probe:

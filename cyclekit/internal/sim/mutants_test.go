@@ -55,7 +55,7 @@ var mutants = []mutant{
 	without("workloads-recover-last", TrueEnding, never("node/steps.go", "return «j.Status.RecoverLast && j.Status.Surplus == nil»"), always("node/recovery.go", "if «moved.Recovered && !again» ||")),
 	without("local-volume-is-kept", Data, never("node/drain.go", "p.orders.KeepLocalVolumes && !c.noData")),
 	without("host-spread-is-eased", Outcome, never("node/drain.go", "slices.ContainsFunc(present(pods), hostname.Spreads)")),
-	without("returning-pod-is-left", Outcome, drop("node/drain.go", "e.Since = d.of(e).firstMove")),
+	without("returning-pod-is-left", Deadlines, drop("node/drain.go", "e.Since = d.of(e).firstMove")),
 	without("forecast-gets-a-try", Outcome, always("request/start.go", "return «!f.Reason.Forecast()»")),
 
 	// Gates.

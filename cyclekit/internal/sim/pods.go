@@ -26,6 +26,8 @@ type workload struct {
 	rose instant
 	// left is the node that last lost a pod of it.
 	left string
+	// resting is until when its operator makes no pod.
+	resting instant
 }
 
 type pod struct {
@@ -84,7 +86,7 @@ func (w *world) tendPods() {
 		// A StatefulSet or an operator waits until the pod of that name has gone.
 		for w.countPods(func(p *pod) bool { return p.owner == o && (p.deleted == nil || o.Kind != "ReplicaSet") }) < o.replicas {
 			node := w.pickNode(o)
-			if node == "" {
+			if node == "" || o.resting > max(w.now, 0) {
 				break // it stays Pending
 			}
 			w.addPod(o, node)
@@ -175,6 +177,10 @@ func (w *world) deletePodsOn(node string) {
 
 func (w *world) removePod(p *pod) {
 	w.pods = slices.DeleteFunc(w.pods, func(other *pod) bool { return other == p })
+	if w.is(p.owner, Database) {
+		p.owner.resting = w.now + operatorTime
+		w.after(operatorTime, w.tendPods)
+	}
 	if m := w.behind(p.node); m != nil && p.owner.Kind == "StatefulSet" {
 		m.record.detached = max(w.now+w.about(detachTime), w.until[StuckVolume])
 		w.after(m.record.detached-w.now, func() {

@@ -29,6 +29,8 @@ const (
 const (
 	gpu                      = corev1.ResourceName("example.com/gpu")
 	stepDownTime, deviceTime = 5 * time.Second, time.Minute
+	// operatorTime is how long after a pod has gone the database's operator makes another.
+	operatorTime = 10 * time.Second
 )
 
 // is reports whether o is the history's tenant, and of a kind.
