@@ -48,10 +48,19 @@ func maxAgeOf(members map[string]providers.Member) time.Duration {
 	return templateMaxAge
 }
 
+// lastMaxAge is maxAgeOf a group's last read, if that has only just ended. Between two nodes of a
+// rollout, every member is in service for a moment.
+func (s *site) lastMaxAge(group string) time.Duration {
+	if members, age, _ := s.members.Get(group); age < 2*time.Second {
+		return maxAgeOf(members)
+	}
+	return 0
+}
+
 // markDrift sets the Drift of the group's members, and returns what they were compared with.
-func (s *site) markDrift(ctx context.Context, asg *types.AutoScalingGroup, group *providers.Group, f *facts) ([]template, error) {
+func (s *site) markDrift(ctx context.Context, asg *types.AutoScalingGroup, group *providers.Group, f *facts, maxAge time.Duration) ([]template, error) {
 	before, _, known := s.members.Get(group.ID)
-	templates, err := s.compare(ctx, asg, group.ID, asg.Instances, group.Members, maxAgeOf(group.Members))
+	templates, err := s.compare(ctx, asg, group.ID, asg.Instances, group.Members, maxAge)
 	if err == nil && known && pace.NewlyDrifted(before, group.Members) {
 		templates, err = s.compare(ctx, asg, group.ID, asg.Instances, group.Members, 0)
 	}
@@ -74,7 +83,9 @@ func (s *site) markDrift(ctx context.Context, asg *types.AutoScalingGroup, group
 		}
 	}
 	s.members.Put(group.ID, maps.Clone(group.Members))
-	s.sources.Put(group.ID, &types.AutoScalingGroup{LaunchTemplate: asg.LaunchTemplate, MixedInstancesPolicy: asg.MixedInstancesPolicy})
+	source := *asg
+	source.Instances = nil
+	s.sources.Put(group.ID, &source)
 	return templates, nil
 }
 

@@ -61,7 +61,9 @@ func (p *Provider) ReadGroup(ctx context.Context, name string) (*providers.Group
 func (s *site) read(ctx context.Context, ref groupRef) (*providers.Group, error) {
 	id := s.idOf(ref, ref.name)
 	var lookUp sync.WaitGroup
+	maxAge := s.lastMaxAge(id)
 	lookUp.Go(func() { s.refreshTemplates(ctx, id) })
+	lookUp.Go(func() { s.renewSurvey(ctx, id) })
 	asg, err := s.describe(ctx, ref.name)
 	lookUp.Wait()
 	if providers.KindOf(err) == providers.NotFound {
@@ -77,7 +79,7 @@ func (s *site) read(ctx context.Context, ref groupRef) (*providers.Group, error)
 	s.vet(asg, group, &f)
 	s.dropDead(ctx, group, &f)
 	s.noteSettling(group, &f)
-	templates, err := s.markDrift(ctx, asg, group, &f)
+	templates, err := s.markDrift(ctx, asg, group, &f, max(maxAge, maxAgeOf(group.Members)))
 	if err != nil {
 		return nil, err
 	}

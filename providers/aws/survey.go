@@ -19,15 +19,24 @@ import (
 // survey adds what only other calls show: EKS's state, an instance refresh and the warm
 // pool. Each needs a permission that is optional.
 func (s *site) survey(ctx context.Context, asg *types.AutoScalingGroup, group *providers.Group, templates []template) (stale bool) {
-	nodegroup := nodegroupOf(asg)
-	settings := fmt.Sprint(nodegroup)
+	settings := fmt.Sprint(nodegroupOf(asg))
 	if asg.WarmPoolConfiguration != nil {
 		settings += fmt.Sprint(templates, awssdk.ToString(asg.LaunchConfigurationName))
 	}
-	return s.surveys.Apply(group, settings, func() (found pace.Finding, err error) {
-		err = errors.Join(s.lookAtRefresh(ctx, asg, group, &found), s.lookAtNodegroup(ctx, nodegroup, &found), s.lookAtWarmPool(ctx, asg, group.ID, &found))
-		return found, err
-	})
+	return s.surveys.Apply(group, settings, func() (pace.Finding, error) { return s.look(ctx, asg, group) })
+}
+
+// renewSurvey goes by the group as it was at its last read.
+func (s *site) renewSurvey(ctx context.Context, id string) {
+	if asg, _, ok := s.sources.Get(id); ok {
+		members, _, _ := s.members.Get(id)
+		s.surveys.Renew(id, func() (pace.Finding, error) { return s.look(ctx, asg, &providers.Group{ID: id, Members: members}) })
+	}
+}
+
+func (s *site) look(ctx context.Context, asg *types.AutoScalingGroup, group *providers.Group) (found pace.Finding, err error) {
+	err = errors.Join(s.lookAtRefresh(ctx, asg, group, &found), s.lookAtNodegroup(ctx, nodegroupOf(asg), &found), s.lookAtWarmPool(ctx, asg, group.ID, &found))
+	return found, err
 }
 
 func (s *site) lookAtRefresh(ctx context.Context, asg *types.AutoScalingGroup, group *providers.Group, found *pace.Finding) error {

@@ -55,8 +55,8 @@ type survey struct {
 	members  map[string]providers.Member
 	err      error
 	looked   time.Time
-	// failing is when the looks began to fail.
-	failing time.Time
+	// failing is when the looks began to fail, and renewed when Renew last began one.
+	failing, renewed time.Time
 
 	read time.Time
 	gap  time.Duration
@@ -112,6 +112,30 @@ func (s *Surveys) Apply(group *providers.Group, settings string, look func() (Fi
 	v.apply(group, due && v.inDoubt() && drifted)
 	s.groups.Put(group.ID, v)
 	return stale && !due || v.inDoubt()
+}
+
+// Renew calls look if a group that is being read often will soon need another finding. Doing
+// that beside a read, and not in Apply after it, halves the wait.
+func (s *Surveys) Renew(group string, look func() (Finding, error)) {
+	const soon = surveyMaxAge - 2*time.Second
+	now := time.Now()
+	s.mu.Lock()
+	v, _, known := s.groups.Get(group)
+	due := known && v.err == nil && now.Sub(v.read) < routineGap-routineJitter && now.Sub(v.looked) >= soon && now.Sub(v.renewed) >= soon
+	if v.renewed = now; due {
+		s.groups.Put(group, v)
+	}
+	s.mu.Unlock()
+	if !due {
+		return
+	}
+	found, err := look()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if v, _, known = s.groups.Get(group); known && !now.Before(v.looked) {
+		v.take(found, err, now)
+		s.groups.Put(group, v)
+	}
 }
 
 func (v *survey) inDoubt() bool { return v.err != nil && v.looked.Sub(v.failing) < doubtTime }
