@@ -164,3 +164,28 @@ func TestANewTemplateDoesNotInheritTheStages(t *testing.T) {
 		rests(r, time.Minute, 2)
 	})
 }
+
+func TestAStageThatKeepsLosingItsNodeFails(t *testing.T) {
+	rig.Virtual(t, rig.Config{Nodes: 6, Sandbox: []sandbox.Option{sandbox.WithCloudNodeCleanup()}}, func(r *rig.Rig) {
+		r.Apply("all", stage("1", "1h", true))
+		for range 2 {
+			time.Sleep(10 * time.Minute)
+			r.Cloud.Remove(machineOf(r, r.Request("all").Status.Stage.Nodes[0]).ID)
+			r.Restart()
+		}
+		r.Ends("all", v1.PhaseFailed, v1.ReasonStageFailed, "twice")
+		rests(r, time.Minute, 4)
+	})
+}
+
+func TestANewTemplateIsNoticedInAGroupThatIsDone(t *testing.T) {
+	rig.Virtual(t, rig.Config{Nodes: 1}, func(r *rig.Rig) {
+		other := r.AddGroup("other", 1)
+		r.Apply("all", stage("1", "", true), func(s *v1.CycleNodeRequestSpec) { s.NodeGroupsList = []string{other} })
+		awaitGate(r, "all", "AwaitingApproval")
+		r.Cloud.Publish(other, "v2")
+		publish(r, sandbox.ImageBehavior{})
+		r.Edit("all", approve(1))
+		r.Ends("all", v1.PhaseCancelled, v1.ReasonTemplateChanged)
+	})
+}

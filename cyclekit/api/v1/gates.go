@@ -33,6 +33,9 @@ type StageStatus struct {
 	// Replaced is how many new nodes count toward the stages.
 	// +optional
 	Replaced int32 `json:"replaced,omitempty"`
+	// Repeated is set once the next has had to replace one more node, as its new ones were removed.
+	// +optional
+	Repeated bool `json:"repeated,omitempty"`
 	// Soaked is set once the soak of the next is over.
 	// +optional
 	Soaked bool `json:"soaked,omitempty"`

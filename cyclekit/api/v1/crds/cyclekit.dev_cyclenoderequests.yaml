@@ -1506,6 +1506,10 @@ spec:
                     description: Passed is how many stages are behind it.
                     format: int32
                     type: integer
+                  repeated:
+                    description: Repeated is set once the next has had to replace
+                      one more node, as its new ones were removed.
+                    type: boolean
                   replaced:
                     description: Replaced is how many new nodes count toward the stages.
                     format: int32

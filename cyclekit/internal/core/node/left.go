@@ -27,11 +27,13 @@ func (p *pass) awaitOthersLeft(pods []corev1.Pod) error {
 		if j == &p.Journal || j.Unreadable != nil || j.Status.Step == v1.StepFinished || !slices.ContainsFunc(j.Status.Workloads, ending) {
 			continue
 		}
+		// Two that have both marked a workload could wait for each other, so the first by name goes.
+		if !j.Status.Retired && j.Name > p.Name && slices.ContainsFunc(p.Status.Workloads, ending) {
+			continue
+		}
 		for _, pod := range present(pods) {
 			key, _ := fact.OwnerOf(pod)
-			// A restart may find two that have both been marked, of which the first goes.
-			own := findWorkload(p.CycleNodeStatus, key)
-			if w := findWorkload(j.CycleNodeStatus, key); w != nil && ending(*w) && pod.DeletionTimestamp == nil && (own == nil || !ending(*own) || j.Name < p.Name) {
+			if w := findWorkload(j.CycleNodeStatus, key); w != nil && ending(*w) && pod.DeletionTimestamp == nil {
 				p.WakeIn(launchPoll)
 				return holdFor("%s to recover from the end of node %s", key, j.Spec.Node.Name)
 			}
@@ -78,10 +80,12 @@ func (p *pass) moveThoseLeft() error {
 	if err != nil {
 		return err
 	}
+	node := p.Nodes.Get(p.Spec.Node.Name)
+	takenOver := node != nil && !recognises(&p.Spec.Node, node)
 	pods = slices.DeleteFunc(slices.Clone(pods), func(pod corev1.Pod) bool {
 		key, _ := fact.OwnerOf(&pod)
 		w := findWorkload(p.CycleNodeStatus, key)
-		return w == nil || !w.Left || pod.DeletionTimestamp != nil || !drain.Ready(&pod)
+		return w == nil || !w.Left || pod.DeletionTimestamp != nil || !drain.Ready(&pod) || takenOver && pod.CreationTimestamp.After(p.Status.Since.Time)
 	})
 	if len(pods) == 0 {
 		return nil

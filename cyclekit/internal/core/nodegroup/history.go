@@ -79,7 +79,9 @@ func (r request) cutShort(rolledOutAt *metav1.Time) bool {
 }
 
 // proves reports whether r makes up for earlier failures. One with nothing to do has tried nothing.
-func (r request) proves() bool { return r.succeeded() && r.Status.Progress.Total > 0 }
+func (r request) proves() bool {
+	return r.succeeded() && r.Status.Progress.Total > r.Status.Progress.Skipped
+}
 
 // history is what the requests of one purpose say about a group.
 type history struct {

@@ -93,7 +93,7 @@ func (p *pass) stagePassed() (gates.Decision, error) {
 	case approved:
 		p.soak = soakState{}
 		p.Clocks.Reset(clockSoak, clockSoakBad)
-		s.Passed, s.Soaked = number, false
+		s.Passed, s.Soaked, s.Repeated = number, false, false
 	case !s.Soaked:
 		s.Soaked = true
 	default:
@@ -107,6 +107,7 @@ func (p *pass) stagePassed() (gates.Decision, error) {
 
 // followLostNodes deals with watched nodes that have gone. One that was sick first has failed. If
 // the others have all gone too, as an autoscaler may have it, one more is replaced and soaks anew.
+// That is done once: an image may end its machines before they are seen to be sick.
 func (p *pass) followLostNodes(stage int32, size int) error {
 	s := p.stageStatus()
 	for _, name := range s.Nodes {
@@ -118,13 +119,16 @@ func (p *pass) followLostNodes(stage int32, size int) error {
 		case err != nil || live != nil:
 			return err
 		case sick:
-			return p.failStage(stage, p.Clocks.Elapsed(clockSoakBad).Round(time.Second), "new node "+name+" went bad, and is gone")
+			return p.failStage("Stage %d failed: new node %s went bad, and is gone", stage, name)
 		}
 	}
 	if len(p.newNodes()) > 0 {
 		return nil
 	}
-	s.Nodes, s.Soaked, s.Replaced = nil, false, min(s.Replaced, count(size))-1
+	if s.Repeated {
+		return p.failStage("Stage %d has lost its new nodes twice: see why they went, and keep any autoscaler from removing them", stage)
+	}
+	s.Nodes, s.Soaked, s.Repeated, s.Replaced = nil, false, true, min(s.Replaced, count(size))-1
 	p.status.Stage, p.soak = &s, soakState{}
 	p.Clocks.Reset(clockSoak, clockSoakBad)
 	return p.save()
@@ -159,7 +163,7 @@ func (p *pass) soaked(stage int32, soak time.Duration, over bool) (gates.Decisio
 			problem = checks.Error()
 		}
 		if limit := max(p.settings.Recovery, soak/10); p.Clocks.Run(clockSoakBad, limit) {
-			return gates.Decision{}, p.failStage(stage, limit, problem)
+			return gates.Decision{}, p.failStage("Stage %d was unhealthy for %s of its soak: %s", stage, limit, problem)
 		}
 		return closed(reasonUnhealthy, "stage %d is not healthy: %s", stage, problem)
 	}
@@ -238,7 +242,7 @@ func (p *pass) checkNewNodes() error {
 	return err
 }
 
-func (p *pass) failStage(stage int32, limit time.Duration, problem string) error {
+func (p *pass) failStage(format string, args ...any) error {
 	e := &fact.CollectEvidence{Node: p.soak.node, Workload: p.soak.workload}
 	if nodes := p.newNodes(); e.Node == "" && len(nodes) > 0 {
 		e.Node = nodes[len(nodes)-1].Name
@@ -250,5 +254,5 @@ func (p *pass) failStage(stage int32, limit time.Duration, problem string) error
 	if e.Evidence != (v1.Evidence{}) { // what it has found is better than nothing
 		p.status.Evidence = &e.Evidence
 	}
-	return p.stop(v1.ReasonStageFailed, "Stage %d was unhealthy for %s of its soak: %s", stage, limit, problem)
+	return p.stop(v1.ReasonStageFailed, format, args...)
 }

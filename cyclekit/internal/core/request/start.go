@@ -82,7 +82,7 @@ func (p *pass) look(c *choice) error {
 		if err := p.ask(func() (gates.Decision, error) { return fact.Idle(read), nil }); err != nil {
 			return err
 		}
-		if err := p.sameTemplate(read); err != nil {
+		if err := p.sameTemplate(); err != nil {
 			return err
 		}
 		if err := p.freshAnswers(read); err != nil {

@@ -2,6 +2,7 @@ package request
 
 import (
 	"slices"
+	"time"
 
 	v1 "github.com/cyclekit/kit/cyclekit/api/v1"
 	"github.com/cyclekit/kit/cyclekit/internal/core/fact"
@@ -9,23 +10,27 @@ import (
 
 // templateState is the last look at whether the request's own new nodes are outdated.
 type templateState struct {
-	looked fact.Moment
+	looked time.Time
 	// newest is the last new node.
 	newest string
 }
 
 // sameTemplate ends a request whose own new nodes have become outdated, if what it would launch
 // now has to go through its stages, or through earlier priorities, first.
-func (p *pass) sameTemplate(read *fact.Read) error {
+func (p *pass) sameTemplate() error {
 	names := p.stageStatus().Nodes
 	if p.template.newest != "" && p.followsOthers() {
 		names = append(slices.Clone(names), p.template.newest)
 	}
-	if len(names) == 0 || p.settings.Repair || read.Began == p.template.looked {
+	if len(names) == 0 || p.settings.Repair {
 		return nil
 	}
-	p.template.looked = read.Began
-	for m := range fact.Members([]*fact.Read{read}) {
+	reads, err := p.read(p.status.Groups, fact.Need{MaxAge: 10 * time.Second})
+	if err != nil || !slices.ContainsFunc(reads, func(r *fact.Read) bool { return r.Ended.After(p.template.looked) }) {
+		return err
+	}
+	p.template.looked = p.Now.Time.Add(-time.Nanosecond)
+	for m := range fact.Members(reads) {
 		if m.Drift == "" {
 			continue
 		}
