@@ -94,7 +94,7 @@ func TestKubelet(t *testing.T) {
 		after := h.node(node).Status.Conditions[0]
 		h.expect(before.LastHeartbeatTime.Before(&after.LastHeartbeatTime) && before.LastTransitionTime.Equal(&after.LastTransitionTime), "a heartbeat gave %+v", after)
 		h.must(h.box.SetNodeCondition(h.ctx, node, "KernelDeadlock", corev1.ConditionTrue))
-		h.expect(len(h.node(node).Status.Conditions) == 2, "no condition was added")
+		h.expect(len(h.node(node).Status.Conditions) == 5, "no condition was added")
 		h.expect(h.box.StopKubelet(h.ctx, "nowhere") != nil, "an unknown node was accepted")
 
 		pod := h.barePod("pod", node, nil)

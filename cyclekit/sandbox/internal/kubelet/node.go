@@ -103,7 +103,11 @@ func describe(node *corev1.Node, h host, b Behavior) {
 }
 
 func (h host) conditionsFor(b Behavior) map[corev1.NodeConditionType]corev1.ConditionStatus {
-	want := map[corev1.NodeConditionType]corev1.ConditionStatus{corev1.NodeReady: corev1.ConditionTrue}
+	want := map[corev1.NodeConditionType]corev1.ConditionStatus{
+		corev1.NodeReady: corev1.ConditionTrue,
+		// Without these, Cluster API takes a Machine's health for unknown.
+		corev1.NodeMemoryPressure: corev1.ConditionFalse, corev1.NodeDiskPressure: corev1.ConditionFalse, corev1.NodePIDPressure: corev1.ConditionFalse,
+	}
 	if b.NeverReady {
 		want[corev1.NodeReady] = corev1.ConditionFalse
 	}
