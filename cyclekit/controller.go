@@ -40,13 +40,17 @@ func (c *controller) run(ctx context.Context) error {
 }
 
 func (c *controller) start(ctx context.Context, tasks *errgroup.Group) error {
-	kube, err := cluster.New(ctx, c.conn, c.namespace)
+	var shields []string
+	if shielder, ok := c.provider.(providers.Shielder); ok {
+		shields = shielder.Shields()
+	}
+	kube, err := cluster.New(ctx, c.conn, c.namespace, shields)
 	if err != nil {
 		return err
 	}
 	notices := outbox.New(c.notifier, c.clusterName)
 	engine, err := shell.New(ctx, shell.Parts{
-		Cluster: kube, Provider: c.provider, Telemetry: c.telemetry, Events: c.events, Notify: notices.Post, Fleet: c.fleet, Extensions: c.extensions,
+		Cluster: kube, Provider: c.provider, Shields: shields, Telemetry: c.telemetry, Events: c.events, Notify: notices.Post, Fleet: c.fleet, Extensions: c.extensions,
 		Prober: &checks.Prober{AllowedHosts: c.allowedHosts, Secrets: kube.Live, Namespace: c.namespace},
 	})
 	if err != nil {

@@ -53,10 +53,12 @@ type Cluster struct {
 	// raw is for paths that the mapper need not know.
 	raw     rest.Interface
 	volumes localVolumes
+	// nodeAnnotations are those that trimming keeps.
+	nodeAnnotations []string
 }
 
-// New prepares the clients and the cache, which last as long as ctx.
-func New(ctx context.Context, conn Connection, namespace string) (*Cluster, error) {
+// New prepares the clients and the cache, which last as long as ctx. Shields are the provider's.
+func New(ctx context.Context, conn Connection, namespace string, shields []string) (*Cluster, error) {
 	scheme := runtime.NewScheme()
 	if err := (&runtime.SchemeBuilder{clientgoscheme.AddToScheme, v1.AddToScheme}).AddToScheme(scheme); err != nil {
 		return nil, err
@@ -73,6 +75,7 @@ func New(ctx context.Context, conn Connection, namespace string) (*Cluster, erro
 		return nil, err
 	}
 	c := &Cluster{Namespace: namespace, Fence: newFence(plain, namespace), life: ctx, volumes: localVolumes{turn: make(chan struct{}, 1)}}
+	c.nodeAnnotations = nodeAnnotations(shields)
 	c.Live, err = client.NewWithWatch(cfg, client.Options{Scheme: scheme, Mapper: conn.Mapper, HTTPClient: c.Fence.guard(conn.HTTP)})
 	if err != nil {
 		return nil, err
@@ -84,7 +87,7 @@ func New(ctx context.Context, conn Connection, namespace string) (*Cluster, erro
 	c.raw = versions.RESTClient()
 	c.Cache, err = cache.New(cfg, cache.Options{
 		Scheme: scheme, Mapper: conn.Mapper, HTTPClient: conn.HTTP,
-		DefaultTransform:            trim,
+		DefaultTransform:            c.trim,
 		ReaderFailOnMissingInformer: true,
 	})
 	if err != nil {

@@ -23,7 +23,7 @@ func (c *Cluster) LiveNode(ctx context.Context, name string) (*corev1.Node, erro
 	if err != nil {
 		return nil, fmt.Errorf("reading node %q: %w", name, err)
 	}
-	trimNode(node)
+	c.trimNode(node)
 	return node, nil
 }
 
@@ -36,7 +36,7 @@ func (c *Cluster) LiveNodes(ctx context.Context, cached func(name string) *corev
 			if same := cached(node.Name); same != nil && same.ResourceVersion == node.ResourceVersion {
 				nodes = append(nodes, same)
 			} else {
-				trimNode(&node)
+				c.trimNode(&node)
 				nodes = append(nodes, ptr.To(node))
 			}
 		}
@@ -56,7 +56,7 @@ func (c *Cluster) EditNode(ctx context.Context, node *corev1.Node, edit marks.Ed
 			return false, nil
 		}
 		if err = c.Live.Patch(ctx, after, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{})); err == nil {
-			trimNode(after)
+			c.trimNode(after)
 			left = after
 		}
 		return true, err

@@ -14,13 +14,13 @@ import (
 
 // trim drops what the engine never reads. Trimmed objects may be patched, but
 // never updated.
-func trim(obj any) (any, error) {
+func (c *Cluster) trim(obj any) (any, error) {
 	if m, ok := obj.(metav1.Object); ok {
 		m.SetManagedFields(nil)
 	}
 	switch o := obj.(type) {
 	case *corev1.Node:
-		trimNode(o)
+		c.trimNode(o)
 	case *appsv1.DaemonSet:
 		pod := &o.Spec.Template.Spec
 		o.Annotations = nil
@@ -45,17 +45,22 @@ func trimPod(pod *corev1.Pod) {
 	}
 }
 
-func trimNode(node *corev1.Node) {
+// nodeAnnotations returns those that the engine reads.
+func nodeAnnotations(shields []string) []string {
+	return append([]string{v1.AnnotationAdded, v1.AnnotationRebornAt, hostname.Annotation, string(marks.Shield)}, shields...)
+}
+
+func (c *Cluster) trimNode(node *corev1.Node) {
 	all := node.Annotations
 	node.Annotations, node.ManagedFields = nil, nil
-	for _, key := range [...]string{v1.AnnotationAdded, v1.AnnotationRebornAt, hostname.Annotation, string(marks.Shield)} {
+	for _, key := range c.nodeAnnotations {
 		if value, found := all[key]; found {
 			metav1.SetMetaDataAnnotation(&node.ObjectMeta, key, value)
 		}
 	}
 	conditions := make([]corev1.NodeCondition, len(node.Status.Conditions))
-	for i, c := range node.Status.Conditions {
-		conditions[i] = corev1.NodeCondition{Type: c.Type, Status: c.Status, LastTransitionTime: c.LastTransitionTime}
+	for i, full := range node.Status.Conditions {
+		conditions[i] = corev1.NodeCondition{Type: full.Type, Status: full.Status, LastTransitionTime: full.LastTransitionTime}
 	}
 	node.Status = corev1.NodeStatus{
 		Conditions:  conditions,

@@ -35,7 +35,7 @@ func (c *Cluster) WatchPods(ctx context.Context, node string, changed func()) (*
 		return nil, fmt.Errorf("listing the pods of node %q: %w", node, err)
 	}
 	for i := range first.Items {
-		_, _ = trim(&first.Items[i]) // it has no errors
+		_, _ = c.trim(&first.Items[i]) // it has no errors
 	}
 	source := c.source(&corev1.PodList{}, onNode)
 	relist, unused := source.ListWithContextFunc, first.DeepCopy()
@@ -48,7 +48,7 @@ func (c *Cluster) WatchPods(ctx context.Context, node string, changed func()) (*
 	}
 	w := &PodWatch{first: first.Items}
 	w.store, w.informer = toolscache.NewInformerWithOptions(toolscache.InformerOptions{
-		ObjectType: &corev1.Pod{}, Transform: trim, ListerWatcher: source,
+		ObjectType: &corev1.Pod{}, Transform: c.trim, ListerWatcher: source,
 		Handler: toolscache.ResourceEventHandlerDetailedFuncs{
 			AddFunc: func(_ any, listed bool) {
 				if !listed {
@@ -70,7 +70,7 @@ func (c *Cluster) WatchJournals(fn func(before, after *metav1.PartialObjectMetad
 	list.SetGroupVersionKind(v1.GroupVersion.WithKind("CycleNodeStatusList"))
 	_, informer := toolscache.NewInformerWithOptions(toolscache.InformerOptions{
 		ObjectType:    &metav1.PartialObjectMetadata{},
-		Transform:     trim,
+		Transform:     c.trim,
 		ListerWatcher: c.source(list, client.InNamespace(c.Namespace)),
 		Handler:       handler(fn),
 	})

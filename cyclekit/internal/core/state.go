@@ -55,6 +55,7 @@ type Config struct {
 	CanonicalProviderID func(string) (string, error)
 	Fleet               nodegroup.Config
 	Embedder            fact.Embedder
+	Provider            fact.Provider
 }
 
 // State is all that the controller knows. It is not safe for concurrent use.
@@ -81,7 +82,7 @@ func New(config Config) *State {
 	s := &State{
 		facts: fact.Facts{
 			Namespace: config.Namespace, Nodes: fact.NewNodes(config.CanonicalProviderID), Groups: &fact.Groups{}, Embedder: config.Embedder,
-			Requests: &fact.Cache[*v1.CycleNodeRequest]{}, NodeGroups: &fact.Cache[*v1.NodeGroup]{},
+			Requests: &fact.Cache[*v1.CycleNodeRequest]{}, NodeGroups: &fact.Cache[*v1.NodeGroup]{}, Provider: config.Provider,
 		},
 		foreign: map[string]*v1.CycleNodeRequest{}, strays: map[string]*fact.ReadJournal{}, lanes: map[string]*lane{},
 		busy: map[Key]bool{}, missed: map[Key]bool{},

@@ -19,7 +19,7 @@ import (
 // same write as the mark, if it was the controller that set it.
 type Shared string
 
-// The shared marks.
+// The shared marks. Any other is an annotation like Shield, which a provider has named.
 const (
 	Cordon  Shared = "unschedulable"
 	Exclude Shared = corev1.LabelNodeExcludeBalancers
@@ -147,9 +147,9 @@ func (m Shared) set(node *corev1.Node, on bool) {
 		metav1.SetMetaDataLabel(&node.ObjectMeta, string(m), "true")
 	case m == Exclude:
 		delete(node.Labels, string(m))
-	case m == Shield && on:
+	case on:
 		metav1.SetMetaDataAnnotation(&node.ObjectMeta, string(m), "true")
-	case m == Shield:
+	default:
 		delete(node.Annotations, string(m))
 	}
 }

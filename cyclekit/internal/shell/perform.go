@@ -20,6 +20,7 @@ import (
 	"github.com/cyclekit/kit/cyclekit/internal/core"
 	"github.com/cyclekit/kit/cyclekit/internal/core/fact"
 	"github.com/cyclekit/kit/cyclekit/internal/plan"
+	"github.com/cyclekit/kit/providers"
 )
 
 const (
@@ -117,6 +118,8 @@ func (s *Shell) perform(ctx context.Context, key core.Key, effect fact.Effect) (
 			e.Group, err = s.Provider.ReadGroup(ctx, e.Name)
 			return err
 		})
+	case *fact.SweepCloud:
+		err = s.sweepCloud(ctx)
 	case *fact.Step:
 		err = s.step(ctx, e)
 	default:
@@ -309,6 +312,16 @@ func (s *Shell) step(ctx context.Context, e *fact.Step) error {
 		return err
 	}
 	return s.callCloud(ctx, string(e.Step.Goal), step)
+}
+
+func (s *Shell) sweepCloud(ctx context.Context) error {
+	return s.callCloud(ctx, "Sweep", func(ctx context.Context) error {
+		return s.Provider.(providers.Sweeper).Sweep(ctx, func(old string) (underWay bool) {
+			s.locked(func(time.Time) { underWay = s.core.Facts().UnderWay(old) })
+			// A successor has journals that we know nothing of.
+			return underWay || s.Cluster.Fence.Check(ctx) != nil
+		})
+	})
 }
 
 func (s *Shell) callCloud(ctx context.Context, name string, call func(context.Context) error) error {

@@ -41,6 +41,8 @@ type Parts struct {
 	Prober    *checks.Prober
 	Telemetry *telemetry.Telemetry
 	Events    events.EventRecorder
+	// Shields are the provider's.
+	Shields []string
 	// Notify must not block.
 	Notify     func(notify.Notice)
 	Fleet      nodegroup.Config
@@ -64,11 +66,13 @@ type Shell struct {
 // New returns a shell that observes the cluster. It must be called before the cache starts.
 func New(ctx context.Context, parts Parts) (*Shell, error) {
 	c := parts.Cluster
+	_, sweeps := parts.Provider.(providers.Sweeper)
 	s := &Shell{
 		Parts:    parts,
 		journals: journal.Store{Client: c.Live, Namespace: c.Namespace, Writer: c.Fence.ID()},
 		core: core.New(core.Config{
 			Namespace: c.Namespace, CanonicalProviderID: parts.Provider.CanonicalProviderID, Fleet: parts.Fleet, Embedder: parts.Extensions.embedder(),
+			Provider: fact.Provider{Shields: parts.Shields, Sweeps: sweeps},
 		}),
 		panics:  make(chan error, 1),
 		follows: map[core.Key]*following{},

@@ -71,7 +71,7 @@ var mutants = []mutant{
 	without("one-zone-at-a-time", Gates, always("request/queue.go", "!p.settings.ByZone()")),
 
 	// Pods.
-	without("cordon-before-the-drain", Pods, skip("node/drain.go", `p.Mark("cordon", old, false, cordon())`), skip("node/terminate.go", `p.Mark("cordon", old, true, cordon())`)),
+	without("cordon-before-the-drain", Pods, skip("node/drain.go", `p.Mark("cordon", old, false, p.cordon())`), skip("node/terminate.go", `p.Mark("cordon", old, true, p.cordon())`)),
 	without("empty-when-confirmed", Pods, skip("node/terminate.go", "err := «p.stillEmpty(old)»;")),
 	without("confirmed-by-a-live-list", Pods, never("node/terminate.go", "p.pods(p.Spec.Node.Name, «true»)")),
 	without("empty-at-each-call", Pods, skip("node/cloud.go", "p.guardTermination(read)")),

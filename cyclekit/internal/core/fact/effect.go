@@ -390,7 +390,10 @@ type ReadGroup struct {
 	Group *providers.Group
 }
 
-// Step is the provider's. One with an intent is the only effect that changes the cloud.
+// SweepCloud is the provider's Sweep.
+type SweepCloud struct{ Outcome }
+
+// Step is the provider's. One with an intent is the only effect that launches or ends a machine.
 // It must not be sent after Expires, nor by a controller that has been deposed.
 type Step struct {
 	Outcome

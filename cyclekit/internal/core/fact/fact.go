@@ -43,6 +43,15 @@ type Facts struct {
 	Server   Server
 	// Embedder is what the program that embeds the controller has added to it.
 	Embedder Embedder
+	Provider Provider
+}
+
+// Provider is what the provider's optional interfaces say.
+type Provider struct {
+	// Shields are annotations to set along with marks.Shield.
+	Shields []string
+	// Sweeps is set if it takes SweepCloud.
+	Sweeps bool
 }
 
 // Embedder says whether there are gates to ask, and which hooks to run.
@@ -108,6 +117,11 @@ func (f *Facts) Holder(providerID string) *Journal {
 		}
 	}
 	return nil
+}
+
+// UnderWay reports whether a journal may be replacing the member with this ID.
+func (f *Facts) UnderWay(member string) bool {
+	return slices.ContainsFunc(f.Journals, func(j *Journal) bool { return j.Unreadable != nil || j.Spec.Node.MachineID == member })
 }
 
 // Overlap reports whether two lists of groups have one in common.

@@ -75,8 +75,8 @@ func (p *pass) drainLimit() time.Duration {
 	return limit
 }
 
-func cordon() marks.Edit {
-	return marks.Edit{Add: []marks.Shared{marks.Cordon, marks.Exclude, marks.Shield}}
+func (p *pass) cordon() marks.Edit {
+	return marks.Edit{Add: append([]marks.Shared{marks.Cordon, marks.Exclude}, p.shields()...)}
 }
 
 // draining cordons the old node and moves its pods.
@@ -87,7 +87,7 @@ func (p *pass) draining() error {
 		return err
 	}
 	if old != nil && (!p.drain.cordoned || !old.Spec.Unschedulable) {
-		if err := p.Mark("cordon", old, false, cordon()); err != nil {
+		if err := p.Mark("cordon", old, false, p.cordon()); err != nil {
 			return err
 		}
 		p.drain.cordoned, p.drain.old = true, cordonState{}

@@ -158,7 +158,7 @@ func (p *pass) drainSurplus() error {
 		}
 	}
 	// One that was not serving may be by the time that a retry is made, so there is none.
-	if _, err := fact.Ask(&p.Pass, "cordon "+node.Name, &fact.Mark{Nodes: []*corev1.Node{node}, Edit: cordon(), Exact: true}); err != nil {
+	if _, err := fact.Ask(&p.Pass, "cordon "+node.Name, &fact.Mark{Nodes: []*corev1.Node{node}, Edit: p.cordon(), Exact: true}); err != nil {
 		return err
 	}
 	if _, err := p.pods(node.Name, false); err != nil { // for its wake-ups

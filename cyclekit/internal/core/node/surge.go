@@ -88,17 +88,26 @@ func (p *pass) awaitUsable(waiting error) error {
 
 // shield keeps the autoscaler from removing a node that it would see as waste.
 func (p *pass) shield(node *corev1.Node) error {
-	if node == nil || node.Annotations[string(marks.Shield)] != "" || slices.Contains(p.drain.shielded, node.UID) {
+	lacks := func(shield marks.Shared) bool { return node.Annotations[string(shield)] == "" }
+	if node == nil || slices.Contains(p.drain.shielded, node.UID) || !slices.ContainsFunc(p.shields(), lacks) {
 		return nil
 	}
 	if !p.isStored() {
 		return p.save()
 	}
-	if err := p.Mark("shield", node, false, marks.Edit{Add: []marks.Shared{marks.Shield}}); err != nil {
+	if err := p.Mark("shield", node, false, marks.Edit{Add: p.shields()}); err != nil {
 		return err
 	}
 	p.drain.shielded = append(p.drain.shielded, node.UID)
 	return nil
+}
+
+func (p *pass) shields() []marks.Shared {
+	all := []marks.Shared{marks.Shield}
+	for _, key := range p.Provider.Shields {
+		all = append(all, marks.Shared(key))
+	}
+	return all
 }
 
 // joining waits for a replacement that comes after the termination.

@@ -76,7 +76,7 @@ func (p *pass) backToDraining(waiting error) error {
 // the way.
 func (p *pass) stillEmpty(old *corev1.Node) error {
 	if old != nil && !old.Spec.Unschedulable {
-		if err := p.Mark("cordon", old, true, cordon()); err != nil {
+		if err := p.Mark("cordon", old, true, p.cordon()); err != nil {
 			return err
 		}
 		p.drain.old = cordonState{}

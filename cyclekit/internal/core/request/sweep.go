@@ -42,7 +42,27 @@ func (p *pass) healOrphans(current types.UID) error {
 }
 
 // Sweep lifts the marks that no request or journal accounts for.
-func Sweep(s *State, f Facts) Decision { return s.once(f, sweep) }
+func Sweep(s *State, f Facts) Decision {
+	return s.once(f, func(p *fact.Pass) error {
+		if err := sweep(p); err != nil || !p.Provider.Sweeps {
+			return err
+		}
+		return sweepCloud(p)
+	})
+}
+
+func sweepCloud(p *fact.Pass) error {
+	all, err := fact.Ask(p, "sweep", &fact.ListRequests{AllNamespaces: true})
+	// The journals of a controller in another namespace are not ours to see.
+	elsewhere := func(r *v1.CycleNodeRequest) bool {
+		return r.Namespace != p.Namespace && r.Status.StartedAt != nil && !r.Status.Phase.Ended()
+	}
+	if err != nil || slices.ContainsFunc(all.Requests, elsewhere) {
+		return err
+	}
+	_, err = fact.Ask(p, "", &fact.SweepCloud{})
+	return err
+}
 
 // Refuse answers a request outside the namespace, unless a controller there has. It may be nil.
 func Refuse(s *State, f Facts, r *v1.CycleNodeRequest) Decision {

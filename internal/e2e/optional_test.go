@@ -1,0 +1,71 @@
+package e2e
+
+import (
+	"context"
+	"errors"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	v1 "github.com/cyclekit/kit/cyclekit/api/v1"
+	"github.com/cyclekit/kit/internal/rig"
+	"github.com/cyclekit/kit/providers"
+)
+
+const keepOff = "example.com/keep-off"
+
+type shielder struct{ providers.CloudProvider }
+
+func (shielder) Shields() []string { return []string{keepOff} }
+
+func TestAProvidersShieldIsSetAndLifted(t *testing.T) {
+	rig.Virtual(t, rig.Config{Nodes: 2, Stopped: true}, func(r *rig.Rig) {
+		r.Provider = shielder{r.Provider}
+		r.Start(nil)
+		theirs, autoscaled := &r.Nodes()[0], &r.Nodes()[1]
+		r.Change(theirs, func() { metav1.SetMetaDataAnnotation(&theirs.ObjectMeta, keepOff, "theirs") })
+		r.Change(autoscaled, func() {
+			metav1.SetMetaDataAnnotation(&autoscaled.ObjectMeta, "cluster-autoscaler.kubernetes.io/scale-down-disabled", "true")
+		})
+		r.Apply("cycle", rig.Concurrency(1), rig.MaxSurge(2), func(s *v1.CycleNodeRequestSpec) { s.CycleSettings.LoadBalancerGrace = "10m" })
+		r.AwaitStep("cycle", v1.StepConfirming)
+		time.Sleep(time.Minute)
+		r.Expect(len(r.Nodes()) == 4, "there are %d nodes, want 4", len(r.Nodes()))
+		for _, node := range r.Nodes() {
+			r.Expect(node.Annotations[keepOff] != "", "node %s is not shielded", node.Name)
+		}
+		r.Edit("cycle", rig.Cancel)
+		r.Ends("cycle", v1.PhaseCancelled, v1.ReasonCancelled)
+		r.Expect(r.Node(theirs.Name).Annotations[keepOff] == "theirs", "somebody else's shield was changed")
+		r.Expect(r.Node(autoscaled.Name).Annotations[keepOff] == "", "our shield was left")
+	})
+}
+
+type sweeper struct {
+	providers.CloudProvider
+	sweep func(underWay func(string) bool) error
+}
+
+func (s sweeper) Sweep(_ context.Context, underWay func(string) bool) error { return s.sweep(underWay) }
+
+func TestAProviderSweepsWhatNoJournalAccountsFor(t *testing.T) {
+	rig.Virtual(t, rig.Config{Nodes: 2}, func(r *rig.Rig) {
+		busy, idle := r.Nodes()[0].Name, r.Nodes()[1].Name
+		r.Apply("cycle", rig.Named(busy))
+		r.AwaitStep("cycle", v1.StepSurging)
+		time.Sleep(time.Second)
+		var sweeps atomic.Int32
+		r.Provider = sweeper{r.Provider, func(underWay func(string) bool) error {
+			r.Expect(underWay(busy) && !underWay(idle), "under way: %s %t, %s %t", busy, underWay(busy), idle, underWay(idle))
+			if sweeps.Add(1) == 1 {
+				return errors.New("try again")
+			}
+			return nil
+		}}
+		r.Restart()
+		r.Succeeds("cycle")
+		r.Expect(sweeps.Load() == 2, "it swept %d times, want a failure and a retry", sweeps.Load())
+	})
+}
