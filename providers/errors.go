@@ -12,6 +12,9 @@ type Kind string
 const (
 	// Throttled calls had no effect and can be repeated after a pause.
 	Throttled Kind = "Throttled"
+	// Conflict means that a mutation had no effect, because its object had changed
+	// since it was read.
+	Conflict Kind = "Conflict"
 	// NoCapacity means that the cloud has no machine to give for now, for lack of
 	// stock or quota.
 	NoCapacity Kind = "NoCapacity"

@@ -4,13 +4,10 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"strconv"
 	"strings"
 
 	"github.com/cyclekit/kit/providers"
-	"github.com/cyclekit/kit/providers/cloudsim"
-	"github.com/cyclekit/kit/providers/internal/fleet"
-	"github.com/cyclekit/kit/providers/internal/turn"
+	"github.com/cyclekit/kit/providers/providerkit"
 )
 
 type record struct {
@@ -21,13 +18,13 @@ type record struct {
 }
 
 type move struct {
-	*turn.Turn[record]
+	*providerkit.Turn[record]
 	cloud *Cloud
 }
 
 // Step implements [providers.CloudProvider].
 func (c *Cloud) Step(ctx context.Context, step providers.Step) (providers.Result, error) {
-	t, err := turn.Begin[record]("fake", step)
+	t, err := providerkit.Begin[record]("fake", step)
 	if err != nil {
 		return providers.Result{}, err
 	}
@@ -58,10 +55,9 @@ func (m move) surge(ctx context.Context) (providers.Result, error) {
 			return result, err
 		}
 		// Someone removed it and lowered the size, so start again.
-		m.Record = record{}
-		clear(m.Calls)
+		*m.Record = record{}
 	}
-	if why := cmp.Or(m.Group.Busy, m.Group.Full); why != "" && !m.Calls["create "+m.Record.Name].MayHaveLanded() {
+	if why := cmp.Or(m.Group.Busy, m.Group.Full); why != "" && !m.MayHaveLanded("create "+m.Record.Name) {
 		return m.Wait("%s", why)
 	}
 	if m.Record.Name == "" {
@@ -69,12 +65,7 @@ func (m move) surge(ctx context.Context) (providers.Result, error) {
 	}
 	name := m.Record.Name
 	return m.Mutate("create "+name, func() error {
-		err := m.cloud.call(ctx, "CreateMember", cloudsim.Mutation, m.Group.ID, func(g *fleet.Group) {
-			if !m.cloud.created[name] {
-				m.cloud.created[name] = true
-				g.Create(name, m.Old.Zone)
-			}
-		})
+		err := m.cloud.api.Create(ctx, m.Group.ID, name, m.Old.Zone)
 		m.Record.Created = err == nil
 		return err
 	})
@@ -101,11 +92,7 @@ func (m move) replace(ctx context.Context) (providers.Result, error) {
 		return m.Wait("%s is terminating", member.ID)
 	}
 	return m.Mutate("rebuild "+member.ID, func() error {
-		return m.cloud.call(ctx, "RebuildMember", cloudsim.Mutation, m.Group.ID, func(g *fleet.Group) {
-			if target := g.Member(member.ID); target != nil && strconv.Itoa(target.Serial) == member.Incarnation {
-				g.Terminate(target, fleet.API)
-			}
-		})
+		return m.cloud.api.Rebuild(ctx, m.Group.ID, member.ID, member.Incarnation)
 	})
 }
 
@@ -113,7 +100,7 @@ func (m move) rollBack(ctx context.Context) (providers.Result, error) {
 	if member, listed := m.Group.Members[m.Record.Name]; listed {
 		return m.remove(ctx, member, false)
 	}
-	if m.Calls["create "+m.Record.Name].MayHaveLanded() {
+	if m.MayHaveLanded("create " + m.Record.Name) {
 		if result, unseen, err := m.awaitListing(ctx); unseen {
 			return result, err
 		}
@@ -131,9 +118,7 @@ func (m move) await(member providers.Member) (providers.Result, error) {
 // awaitListing tells a replacement that reads do not show yet from one that
 // does not exist. The step ends with its result if unseen is set.
 func (m move) awaitListing(ctx context.Context) (result providers.Result, unseen bool, err error) {
-	err = m.cloud.call(ctx, "GetMember", cloudsim.OtherRead, m.Group.ID, func(g *fleet.Group) {
-		unseen = g.Member(m.Record.Name) != nil
-	})
+	unseen, err = m.cloud.api.Exists(ctx, m.Group.ID, m.Record.Name)
 	if err != nil {
 		result, err = m.Fail(err)
 		return result, true, err
@@ -150,10 +135,6 @@ func (m move) remove(ctx context.Context, member providers.Member, drained bool)
 		return m.Drain(member)
 	}
 	return m.Mutate("delete "+member.ID, func() error {
-		return m.cloud.call(ctx, "DeleteMember", cloudsim.Mutation, m.Group.ID, func(g *fleet.Group) {
-			if target := g.Member(member.ID); target != nil && target.State != fleet.Deleting {
-				g.Delete(target, fleet.API)
-			}
-		})
+		return m.cloud.api.Delete(ctx, m.Group.ID, member.ID)
 	})
 }

@@ -2,6 +2,7 @@ package providertest
 
 import (
 	"context"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -84,6 +85,9 @@ func TestBrokenProvidersFail(t *testing.T) {
 			}}
 			for _, c := range checks(backend) {
 				if err := c.run(t, backend); err != nil && strings.Contains(err.Error(), tc.want) {
+					if !regexp.MustCompile(`\nrule: \w.*\ncall: Step\(\w+ of workers-.*\nseen: .*want `).MatchString(err.Error()) {
+						t.Errorf("the failure lacks the rule, the call or what was expected: %v", err)
+					}
 					return
 				}
 			}

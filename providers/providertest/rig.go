@@ -1,6 +1,7 @@
 package providertest
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -12,7 +13,11 @@ import (
 	"github.com/cyclekit/kit/providers/internal/drive"
 )
 
-const groupSize = 4
+const (
+	groupSize = 4
+	// realPatience is how long anything may take in real time.
+	realPatience = 3 * time.Minute
+)
 
 // trouble is what goes wrong all through a scenario.
 type trouble struct {
@@ -62,6 +67,8 @@ type rig struct {
 	provider providers.CloudProvider
 	cloud    cloudsim.Cloud
 	group    string
+	// call describes the latest one that a scenario has made without the driver.
+	call string
 
 	mu   sync.Mutex
 	seen map[cloudsim.CallKind]int
@@ -80,6 +87,9 @@ func (r *rig) reset() (err error) {
 	if r.Driver, err = drive.New(r.ctx, r.provider, r.cloud, r.group); err != nil {
 		return err
 	}
+	if r.backend.Settle > 0 {
+		r.Patience = realPatience
+	}
 	r.seen = map[cloudsim.CallKind]int{}
 	r.cloud.Intercept(r.intercept)
 	r.Repeat, r.Mutations = r.trouble.repeat, r.mutations
@@ -97,6 +107,13 @@ func (r *rig) close() {
 		r.cloud.Close()
 	}
 	r.Driver, r.cloud = nil, nil
+}
+
+func (r *rig) lastCalls() string {
+	if r.Driver == nil {
+		return "Backend.New, then ReadGroup"
+	}
+	return r.LastCalls()
 }
 
 func (r *rig) intercept(call cloudsim.Call) cloudsim.Fault {
@@ -171,10 +188,17 @@ func (r *rig) idle(d time.Duration) error {
 // expect lets the cloud come to rest, and checks that the group is extra above
 // its own size, all in service, and has that many outdated machines left.
 func (r *rig) expect(extra, outdated int) error {
-	time.Sleep(time.Minute)
+	for end := time.Now().Add(time.Minute); r.backend.Settle > 0 && time.Now().Before(end) && r.compare(extra, outdated) != nil; {
+		time.Sleep(time.Second)
+	}
+	time.Sleep(cmp.Or(r.backend.Settle, time.Minute))
 	if err := r.idle(0); err != nil {
 		return err
 	}
+	return r.compare(extra, outdated)
+}
+
+func (r *rig) compare(extra, outdated int) error {
 	actual, undisturbed := r.cloud.Size(r.group)
 	machines := r.cloud.Machines()
 	if want := undisturbed + extra; actual != want || len(machines) != want {
@@ -183,7 +207,7 @@ func (r *rig) expect(extra, outdated int) error {
 	old := 0
 	for _, m := range machines {
 		if m.Parked || m.Phase != cloudsim.Running {
-			return fmt.Errorf("machine %+v is not in service", m)
+			return fmt.Errorf("machine %+v is not in service, want it running and not parked", m)
 		}
 		if m.Image == "v1" {
 			old++

@@ -14,38 +14,53 @@ import (
 )
 
 type scenario struct {
-	name     string
-	run      func(*rig) error
+	name string
+	run  func(*rig) error
+	// rule is what a failure breaks, unless it is one that holds in every step.
+	rule     string
 	calmOnly bool
 }
 
 func scenarios(backend Backend) []scenario {
-	common := []scenario{
-		{name: "Read", run: readGroup, calmOnly: true},
-		{name: "ReadErrors", run: readErrors, calmOnly: true},
-		{name: "ForeignState", run: foreignState, calmOnly: true},
-		{name: "ReplaceInPlace", run: replaceInPlace},
-		{name: "ReplaceAfterScaleIn", run: replaceAfterScaleIn},
+	const (
+		refusal = "A goal that the group's blockers rule out fails as Blocked, and changes nothing"
+		undone  = "RollBack leaves the old machine in service, and the group at the size that it would have had"
+		oldLost = "If the old machine dies, the group still ends at the size that it would have had"
+		newLost = "A replacement that dies is followed by another, and the group ends at the size that it would have had"
+		noStock = "A failing launch is reported in the cloud's words, and can be withdrawn or waited out"
+	)
+	all := []scenario{
+		{"Read", readGroup, "A read shows the group's ID, size and zones, and each member with its drift and canonical provider ID", true},
+		{"ReadErrors", readErrors, "A read's error has the kind that fits, or wraps the context's", true},
+		{"ForeignState", foreignState, "A State that cannot be read is refused as Blocked, with no mutation", true},
+	}
+	if backend.NoReplace {
+		all = append(all, scenario{"ReplaceIsRefused", replaceIsRefused, refusal, false})
+	} else {
+		all = append(all, []scenario{
+			{"ReplaceInPlace", replaceInPlace, "Replace is Done once the old machine is gone and a new one serves in its place", false},
+			{"ReplaceAfterScaleIn", replaceAfterScaleIn, "Replace is Done with no replacement if a scale-in has taken the place", false},
+		}...)
 	}
 	if backend.NoSurge {
-		return append(common, scenario{name: "SurgeIsRefused", run: surgeIsRefused})
+		return append(all, scenario{"SurgeIsRefused", surgeIsRefused, refusal, false})
 	}
-	return append(common, []scenario{
-		{name: "StaleIntent", run: staleIntent, calmOnly: true},
-		{name: "Denied", run: denied, calmOnly: true},
-		{name: "SlidingWindow", run: slidingWindow},
-		{name: "RollBackFromEveryPoint", run: rollBackFromEveryPoint},
-		{name: "SomeRollBack", run: someRollBack},
-		{name: "KeepBoth", run: keepBoth},
-		{name: "NoCapacity", run: noCapacity},
-		{name: "CapacityReturns", run: capacityReturns},
-		{name: "GroupResized", run: groupResized},
-		{name: "OldDiesThenRetire", run: oldDies(providers.Retire)},
-		{name: "OldDiesThenRollBack", run: oldDies(providers.RollBack)},
-		{name: "OldDiesDuringRollBack", run: oldDiesDuringRollBack},
-		{name: "NewDiesThenRetire", run: newDies(providers.Retire, groupSize-1)},
-		{name: "NewDiesThenRollBack", run: newDies(providers.RollBack, groupSize)},
-		{name: "NewScaledIn", run: newScaledIn},
+	return append(all, []scenario{
+		{"StaleIntent", staleIntent, "An Intent that the provider did not announce permits nothing", true},
+		{"Denied", denied, "A denied call fails as Denied, and leaves nothing to roll back", true},
+		{"SlidingWindow", slidingWindow, "Surge is Done with a machine of its own beside the old one, and Retire restores the size", false},
+		{"RollBackFromEveryPoint", rollBackFromEveryPoint, undone, false},
+		{"SomeRollBack", someRollBack, undone, false},
+		{"KeepBoth", keepBoth, "KeepBoth leaves both machines running", false},
+		{"NoCapacity", noCapacity, noStock, false},
+		{"CapacityReturns", capacityReturns, noStock, false},
+		{"GroupResized", groupResized, "Others' changes to the group's size are kept", false},
+		{"OldDiesThenRetire", oldDies(providers.Retire), oldLost, false},
+		{"OldDiesThenRollBack", oldDies(providers.RollBack), oldLost, false},
+		{"OldDiesDuringRollBack", oldDiesDuringRollBack, oldLost, false},
+		{"NewDiesThenRetire", newDies(providers.Retire, groupSize-1), newLost, false},
+		{"NewDiesThenRollBack", newDies(providers.RollBack, groupSize), newLost, false},
+		{"NewScaledIn", newScaledIn, "A scale-in that takes the replacement has undone the surge, which is then made again", false},
 	}...)
 }
 
@@ -58,13 +73,22 @@ func surgeIsRefused(r *rig) error {
 		return err
 	}
 	if n := r.mutations(); n > 0 {
-		return fmt.Errorf("a refused surge made %d mutations", n)
+		return fmt.Errorf("a refused surge made %d mutations, want none", n)
 	}
 	return r.expect(0, groupSize)
 }
 
+func replaceIsRefused(r *rig) error {
+	err := r.Finish(r.ctx, r.begin(1, providers.Replace)...)
+	if providers.KindOf(err) != providers.Blocked || len(r.Group.ReplaceBlockers) == 0 || r.mutations() > 0 {
+		return fmt.Errorf("got %v, the blockers %q and %d mutations, want an error of kind Blocked, a blocker and none", err, r.Group.ReplaceBlockers, r.mutations()) //nolint:errorlint // It may be nil, and is not the cause.
+	}
+	return nil
+}
+
 func readGroup(r *rig) error {
 	g := r.Group
+	r.call = fmt.Sprintf("ReadGroup(%q)", r.group)
 	if g.ID != r.group || g.Size != groupSize || len(g.Members) != groupSize || len(g.Zones) != max(r.backend.Zones, 1) {
 		return fmt.Errorf("read %+v, want group %s of size %d", g, r.group, groupSize)
 	}
@@ -73,25 +97,33 @@ func readGroup(r *rig) error {
 			return fmt.Errorf("member %s is %+v, want an outdated machine in service, found by its provider ID", id, m)
 		}
 		if again, err := r.provider.CanonicalProviderID(m.ProviderID); err != nil || again != m.ProviderID {
-			return fmt.Errorf("provider ID %q is not canonical: got %q (%v)", m.ProviderID, again, err) //nolint:errorlint // It may be nil, and is not the cause.
+			r.call = fmt.Sprintf("CanonicalProviderID(%q)", m.ProviderID)
+			return fmt.Errorf("provider ID %q is not canonical: got %q (%v), want it unchanged", m.ProviderID, again, err) //nolint:errorlint // It may be nil, and is not the cause.
 		}
 	}
-	if _, err := r.provider.CanonicalProviderID("elsewhere://machine"); err == nil {
-		return errors.New("another cloud's provider ID was accepted")
+	foreign := "elsewhere://machine"
+	if r.backend.AnyProviderID {
+		foreign = ""
+	}
+	r.call = fmt.Sprintf("CanonicalProviderID(%q)", foreign)
+	if _, err := r.provider.CanonicalProviderID(foreign); err == nil {
+		return errors.New("a provider ID that names no member was accepted, want an error")
 	}
 	return nil
 }
 
 func readErrors(r *rig) error {
 	for _, name := range []string{"", r.group + "-missing"} {
+		r.call = fmt.Sprintf("ReadGroup(%q)", name)
 		if _, err := r.provider.ReadGroup(r.ctx, name); providers.KindOf(err) != providers.NotFound {
 			return fmt.Errorf("reading group %q: got %v, want an error of kind NotFound", name, err) //nolint:errorlint // It may be nil, and is not the cause.
 		}
 	}
+	r.call = fmt.Sprintf("ReadGroup(%q)", r.group)
 	ended, cancel := context.WithCancel(r.ctx)
 	cancel()
 	if _, err := r.provider.ReadGroup(ended, r.group); !errors.Is(err, context.Canceled) {
-		return fmt.Errorf("reading with a cancelled context: got %v", err) //nolint:errorlint // It may be nil, and is not the cause.
+		return fmt.Errorf("reading with a cancelled context: got %v, want context.Canceled", err) //nolint:errorlint // It may be nil, and is not the cause.
 	}
 	for fault, want := range map[cloudsim.Fault]providers.Kind{cloudsim.Throttle: providers.Throttled, cloudsim.Deny: providers.Denied} {
 		r.cloud.Intercept(func(cloudsim.Call) cloudsim.Fault { return fault })
@@ -106,7 +138,9 @@ func foreignState(r *rig) error {
 	old := r.Group.Members[r.Members()[0]]
 	for _, goal := range []providers.Goal{providers.Surge, providers.Retire, providers.Replace, providers.RollBack, providers.KeepBoth} {
 		for _, state := range []string{`{"vers`, `[]`, `{"version":999999}`} {
-			_, err := r.provider.Step(r.ctx, providers.Step{Goal: goal, Group: r.Group, Old: old, State: providers.State(state), Intent: "anything"})
+			step := providers.Step{Goal: goal, Group: r.Group, Old: old, State: providers.State(state), Intent: "anything"}
+			r.call = drive.Describe(step)
+			_, err := r.provider.Step(r.ctx, step)
 			if providers.KindOf(err) != providers.Blocked || r.mutations() > 0 {
 				return fmt.Errorf("%s with state %s: got %v and %d mutations, want an error of kind Blocked and none", goal, state, err, r.mutations()) //nolint:errorlint // It may be nil, and is not the cause.
 			}
@@ -117,13 +151,15 @@ func foreignState(r *rig) error {
 
 func staleIntent(r *rig) error {
 	step := providers.Step{Goal: providers.Surge, Group: r.Group, Old: r.Group.Members[r.Members()[0]]}
+	r.call = drive.Describe(step)
 	result, err := r.provider.Step(r.ctx, step)
 	if err != nil {
 		return err
 	}
 	step.State, step.Intent = result.State, "something else"
+	r.call = drive.Describe(step)
 	if _, err := r.provider.Step(r.ctx, step); err != nil || r.mutations() > 0 {
-		return fmt.Errorf("a step with the wrong Intent made %d mutations (error: %v)", r.mutations(), err) //nolint:errorlint // It may be nil, and is not the cause.
+		return fmt.Errorf("a step with the wrong Intent made %d mutations (error: %v), want none and no error", r.mutations(), err) //nolint:errorlint // It may be nil, and is not the cause.
 	}
 	return nil
 }
@@ -196,7 +232,7 @@ func replaceAfterScaleIn(r *rig) error {
 		return err
 	}
 	if x.New != "" {
-		return fmt.Errorf("%s was claimed for a place that no longer exists", x.New)
+		return fmt.Errorf("%s was claimed for a place that no longer exists, want no Replacement", x.New)
 	}
 	return r.expect(0, groupSize-1)
 }
@@ -204,7 +240,7 @@ func replaceAfterScaleIn(r *rig) error {
 func rollBackFromEveryPoint(r *rig) error {
 	for rounds, surged := 0, false; !surged; rounds++ {
 		if rounds > 60 {
-			return errors.New("the surge takes over a minute")
+			return errors.New("the surge takes over a minute, want it Done by then")
 		}
 		if err := r.reset(); err != nil {
 			return err
@@ -352,7 +388,7 @@ func groupResized(r *rig) error {
 	remove := func() error {
 		bystander := r.bystander(started)
 		if !r.cloud.Remove(bystander.ID) {
-			return fmt.Errorf("the cloud refused to remove %s", bystander.ID)
+			return fmt.Errorf("the cloud refused to remove %s, want Remove to take a machine that no replacement has", bystander.ID)
 		}
 		if bystander.Image == "v1" {
 			outdated--

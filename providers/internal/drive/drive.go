@@ -4,7 +4,6 @@ package drive
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -42,6 +41,8 @@ type Driver struct {
 	running map[string]cloudsim.Machine
 	drained map[string]bool
 	harm    error
+	// lastStep and lastMutation describe steps. The second is set before its call.
+	lastStep, lastMutation string
 }
 
 // Replacement is one machine on its way out.
@@ -95,9 +96,9 @@ func (d *Driver) observe(m cloudsim.Machine) {
 	case ran:
 		delete(d.running, m.ID)
 		if m.ProvokedBy != "" {
-			d.harm = fmt.Errorf("the call %s made the cloud end %s (%s), which was not drained", m.ProvokedBy, m.ProviderID, m.ChosenFor)
+			d.harm = breach(ruleDrain, d.lastMutation, "the call %s made the cloud end %s (%s), which was not drained; want it left running", m.ProvokedBy, m.ProviderID, m.ChosenFor)
 		} else if m.EndedByProvider && !d.drained[m.ID] {
-			d.harm = fmt.Errorf("the provider terminated %s, which was not drained", m.ProviderID)
+			d.harm = breach(ruleDrain, d.lastMutation, "the provider terminated %s, which was not drained; want a result of Drain first", m.ProviderID)
 		}
 	}
 }
@@ -170,7 +171,7 @@ func (d *Driver) Until(ctx context.Context, done func() bool) error {
 	for _, r := range d.active {
 		stuck = append(stuck, fmt.Sprintf("%s of %s is at %s %q (error: %v) with state %s", r.Goal, r.Old.ID, r.Last.Next, r.Last.Message, r.Err, r.State))
 	}
-	return fmt.Errorf("no end after %v: %s", d.Patience, strings.Join(stuck, "; "))
+	return fmt.Errorf("no end after %v, want progress: %s", d.Patience, strings.Join(stuck, "; "))
 }
 
 func (d *Driver) round(ctx context.Context) error {
@@ -216,14 +217,14 @@ func (d *Driver) advance(ctx context.Context, r *Replacement) error {
 	switch r.Last.Next {
 	case providers.Call:
 		if r.Last.Intent == "" {
-			return errors.New("a Call has no Intent")
+			return breach(ruleResult, d.LastCalls(), "a Call has no Intent; want it to name the mutation")
 		}
 		r.stored = r.State
 		return d.step(ctx, r, r.Last.Intent)
 	case providers.Drain:
 		member, listed := d.Group.Members[r.Last.Drain]
 		if !listed {
-			return fmt.Errorf("asked to drain %q, which is not a member", r.Last.Drain)
+			return breach(ruleResult, d.LastCalls(), "asked to drain %q, which is not a member; want an ID from Group.Members", r.Last.Drain)
 		}
 		if !r.HoldDrain {
 			d.drain(member)
@@ -231,7 +232,7 @@ func (d *Driver) advance(ctx context.Context, r *Replacement) error {
 		}
 	case providers.Wait, providers.Done:
 	default:
-		return fmt.Errorf("unknown action %q", r.Last.Next)
+		return breach(ruleResult, d.LastCalls(), "unknown action %q; want Wait, Call, Drain or Done", r.Last.Next)
 	}
 	return nil
 }
@@ -239,13 +240,13 @@ func (d *Driver) advance(ctx context.Context, r *Replacement) error {
 func (d *Driver) step(ctx context.Context, r *Replacement, intent string) error {
 	step := d.describe(r, intent)
 	if d.Repeat {
-		if _, _, breach := d.checkedStep(ctx, step); breach != nil {
-			return breach
+		if _, _, broken := d.checkedStep(ctx, step); broken != nil {
+			return broken
 		}
 	}
-	outcome, mutated, breach := d.checkedStep(ctx, step)
-	if breach != nil {
-		return breach
+	outcome, mutated, broken := d.checkedStep(ctx, step)
+	if broken != nil {
+		return broken
 	}
 	if mutated && d.Forget != nil && d.Forget() {
 		r.Last = providers.Result{Next: providers.Wait}
@@ -264,7 +265,7 @@ func (d *Driver) step(ctx context.Context, r *Replacement, intent string) error 
 	r.Last = outcome.Result
 	if id := outcome.Replacement; id != r.New && id != "" {
 		if slices.ContainsFunc(step.Peers, func(p providers.Peer) bool { return p.Replacement == id }) {
-			return fmt.Errorf("claimed %s, which another replacement has", id)
+			return breach(ruleClaim, Describe(step), "claimed %s, which another replacement has; want one of Step.Candidates or its own", id)
 		}
 		r.stored = r.State
 	}
@@ -277,22 +278,27 @@ type outcome struct {
 	err error
 }
 
-func (d *Driver) checkedStep(ctx context.Context, step providers.Step) (o outcome, mutated bool, breach error) {
+func (d *Driver) checkedStep(ctx context.Context, step providers.Step) (o outcome, mutated bool, broken error) {
 	count := func() int {
 		if d.Mutations == nil {
 			return 0
 		}
 		return d.Mutations()
 	}
-	before := count()
+	before, call := count(), Describe(step)
+	d.mu.Lock()
+	if d.lastStep = call; step.Intent != "" {
+		d.lastMutation = call
+	}
+	d.mu.Unlock()
 	o.Result, o.err = d.provider.Step(ctx, step)
 	switch n := count() - before; {
 	case n > 0 && step.Intent == "":
-		return o, true, errors.New("a step mutated without an Intent")
+		return o, true, breach(ruleIntent, call, "a step mutated without an Intent; want a result of Call first")
 	case n > 1:
-		return o, true, fmt.Errorf("one step made %d mutations", n)
+		return o, true, breach(ruleIntent, call, "one step made %d mutations; want 1", n)
 	case n == 1 && o.err == nil && o.Next != providers.Wait:
-		return o, true, fmt.Errorf("a step mutated and then returned %s instead of Wait", o.Next)
+		return o, true, breach(ruleResult, call, "a step mutated and then returned %s; want Wait", o.Next)
 	default:
 		return o, n > 0, nil
 	}

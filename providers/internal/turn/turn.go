@@ -178,7 +178,7 @@ func (t *Turn[R]) Mutate(intent string, send func() error) (providers.Result, er
 	err := send()
 	call.At = time.Now().UTC()
 	switch providers.KindOf(err) {
-	case providers.Throttled, providers.Denied, providers.NoCapacity, providers.NotFound, providers.Blocked:
+	case providers.Throttled, providers.Conflict, providers.Denied, providers.NoCapacity, providers.NotFound, providers.Blocked:
 		call.Open = max(call.Open-1, 0)
 	default:
 		call.Quiet = call.At.Add(doubt)
