@@ -6,6 +6,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/util/retry"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -55,7 +57,11 @@ func (c *Cluster) EditNode(ctx context.Context, node *corev1.Node, edit marks.Ed
 			left = before
 			return false, nil
 		}
-		if err = c.Live.Patch(ctx, after, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{})); err == nil {
+		patch, err := nodePatch(before, after)
+		if err != nil {
+			return true, err
+		}
+		if err = c.Live.Patch(ctx, after, patch); err == nil {
 			c.trimNode(after)
 			left = after
 		}
@@ -76,6 +82,17 @@ func (c *Cluster) EditNode(ctx context.Context, node *corev1.Node, edit marks.Ed
 		return nil, fmt.Errorf("marking node %q: %w", node.Name, err)
 	}
 	return left, nil
+}
+
+// nodePatch changes one version of a Node. A trimmed Node can run out of annotations, and a
+// plain diff would then remove the whole map, with all that trimming had hidden. A key on
+// both sides prevents that, and is not in the diff.
+func nodePatch(before, after *corev1.Node) (client.Patch, error) {
+	before, after = before.DeepCopy(), after.DeepCopy()
+	metav1.SetMetaDataAnnotation(&before.ObjectMeta, "trimmed", "")
+	metav1.SetMetaDataAnnotation(&after.ObjectMeta, "trimmed", "")
+	data, err := client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}).Data(after)
+	return client.RawPatch(types.MergePatchType, data), err
 }
 
 // DeleteNode deletes this very version of a Node.
