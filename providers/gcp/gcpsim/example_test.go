@@ -24,5 +24,5 @@ func Example() {
 		panic(err)
 	}
 	fmt.Println(group.SurgeBlockers[0])
-	// Output: the group has a Compute Engine autoscaler: delete it, or use the strategy TerminateFirst
+	// Output: the group's autoscaler is in mode ON: set it to OFF (gcloud compute instance-groups managed update-autoscaling workers --zone us-central1-a --project simulated --mode off), or use the strategy TerminateFirst
 }

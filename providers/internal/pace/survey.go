@@ -17,9 +17,9 @@ const (
 	routineGap, routineJitter = 30 * time.Second, 2 * time.Second
 	// readLag is how long a group's members may trail the end of an update.
 	readLag = 20 * time.Second
-	// Looks may fail for doubtTime before the group goes on with what the others have
-	// found. They are then tried every retryGap, as each can take a call's whole timeout.
-	doubtTime, retryGap = 2 * time.Minute, 5 * time.Minute
+	// A look gets maxTries, or doubtTime if it is throttled or the group was busy. The group then goes on
+	// with what its other calls have found. It is tried every retryGap, as it can take a call's whole timeout.
+	maxTries, doubtTime, retryGap = 3, 2 * time.Minute, 2 * time.Minute
 )
 
 // Finding is what calls beside the group's own say about it.
@@ -57,6 +57,7 @@ type survey struct {
 	looked   time.Time
 	// failing is when the looks began to fail, and renewed when Renew last began one.
 	failing, renewed time.Time
+	failures         int
 
 	read time.Time
 	gap  time.Duration
@@ -80,8 +81,12 @@ func (s *Surveys) Apply(group *providers.Group, settings string, look func() (Fi
 	routine := gap >= routineGap && (gap-v.gap).Abs() <= routineJitter
 	drifted := NewlyDrifted(v.members, group.Members)
 	maxAge := surveyMaxAge
-	if v.err != nil && !v.inDoubt() && v.Busy == "" && !v.Updating {
+	switch {
+	case v.err == nil || v.Busy != "" || v.Updating:
+	case !v.inDoubt():
 		maxAge = retryGap
+	case providers.KindOf(v.err) != providers.Throttled:
+		maxAge = 0
 	}
 	stale = now.Sub(v.looked) >= maxAge
 	due := !known || settings != v.settings || drifted && !v.Updating ||
@@ -138,12 +143,16 @@ func (s *Surveys) Renew(group string, look func() (Finding, error)) {
 	}
 }
 
-func (v *survey) inDoubt() bool { return v.err != nil && v.looked.Sub(v.failing) < doubtTime }
+func (v *survey) inDoubt() bool {
+	patient := providers.KindOf(v.err) == providers.Throttled || v.Busy != "" || v.Updating
+	return v.err != nil && (v.failures < maxTries || patient && v.looked.Sub(v.failing) < doubtTime)
+}
 
 func (v *survey) take(found Finding, err error, now time.Time) {
-	if v.err == nil || now.Sub(v.looked) > 2*retryGap {
-		v.failing = now
+	if v.err == nil || now.Sub(v.looked) > 5*retryGap {
+		v.failing, v.failures = now, 0
 	}
+	v.failures++
 	if v.looked, v.err = now, err; v.inDoubt() {
 		// The call that failed may be the one that would have borne out the last finding.
 		v.Busy, v.Updating = cmp.Or(found.Busy, v.Busy), found.Updating || v.Updating
