@@ -27,7 +27,8 @@ func (p *pass) startedUp(node *corev1.Node) error {
 		}
 		// That the pods tolerate everything says little, and so does that only some expect it. Either
 		// counts once the wait is over. The rest of the pods then have to fit elsewhere.
-		if all, named := tolerated(t, pods); builtIn(t) || !(all && named || (all || named) && p.bootIsOverdue()) {
+		all, named := tolerated(t, pods)
+		if expected := all && named || (all || named) && p.bootIsOverdue(); builtIn(t) || !expected {
 			p.WakeIn(maxPoll)
 			return waitFor("new node %s to lose the taint %s, which the old one did not have", node.Name, t.Key)
 		}

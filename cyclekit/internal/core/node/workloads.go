@@ -139,7 +139,8 @@ func (p *pass) noteBaseline(w *fact.ReadWorkload, baseline int32) {
 func (p *pass) raiseBaseline(noted *v1.MovedWorkload) error {
 	key := keyOf(noted)
 	// An operator may answer a refusal with another replica.
-	if len(noted.Evictions) > 0 || p.drain.baselines[key].full && !(slices.Contains(p.drain.held, key) && p.Since(p.drain.baselines[key].at) >= time.Second) {
+	mayGrow := slices.Contains(p.drain.held, key) && p.Since(p.drain.baselines[key].at) >= time.Second
+	if len(noted.Evictions) > 0 || p.drain.baselines[key].full && !mayGrow {
 		return nil
 	}
 	w, err := p.readWorkload(key)

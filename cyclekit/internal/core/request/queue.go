@@ -99,7 +99,7 @@ func (p *pass) zone() (zone string, bound bool) {
 		return q.started[0].zone, true
 	}
 	for _, c := range slices.Concat(q.todo[:min(len(q.todo), 1)], q.aside) {
-		if !(c.isBlocked() && c.hopeless) && (!bound || c.zone < zone) {
+		if (!c.isBlocked() || !c.hopeless) && (!bound || c.zone < zone) {
 			zone, bound = c.zone, true
 		}
 	}
