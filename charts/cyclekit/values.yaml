@@ -20,6 +20,11 @@ gcp:
   # The IAM service account to impersonate, for Workload Identity. Leave it empty if the
   # role is granted to the Kubernetes service account itself.
   serviceAccount: ""
+clusterapi:
+  # The NAMESPACE/NAME of this cluster's Cluster. Required with provider clusterapi.
+  cluster: ""
+  # A Secret whose key kubeconfig reaches the management cluster, if that is another.
+  kubeconfigSecret: ""
 
 # Names this cluster in notices.
 clusterName: ""

@@ -115,5 +115,6 @@ func otherGroups() []mechanism {
 	return []mechanism{
 		{rig.AWSManaged, v1.StrategySurge}, {rig.AWSWarmPool, v1.StrategySurge}, {rig.AWSWeighted, v1.StrategyTerminateFirst},
 		{rig.GCPManaged, v1.StrategySurge}, {rig.GCPDefault, v1.StrategyTerminateFirst},
+		{rig.Karpenter, v1.StrategySurge}, {rig.KarpenterStatic, v1.StrategyTerminateFirst}, {rig.ClusterAPI, v1.StrategySurge}, {rig.ClusterAPI, v1.StrategyTerminateFirst},
 	}
 }

@@ -14,7 +14,7 @@ import (
 	"sigs.k8s.io/yaml"
 )
 
-const chart, leastValues = root + "/charts/cyclekit", "image.repository=cyclekit-controller,aws.region=us-east-1"
+const chart, leastValues = root + "/charts/cyclekit", "image.repository=cyclekit-controller,aws.region=us-east-1,clusterapi.cluster=default/my-cluster"
 
 type objects map[string]map[string]any
 
@@ -41,9 +41,9 @@ func (o objects) at(path string) any {
 }
 
 func TestChartInstallsWhatKustomizeDoes(t *testing.T) {
-	for _, provider := range []string{"aws", "gcp"} {
+	for _, provider := range []string{"aws", "gcp", "karpenter", "clusterapi"} {
 		overlay := parse(t, run(t, root, nil, "kubectl", "kustomize", "examples/deploy/"+provider))
-		got := render(t, "image.repository=example.com/cyclekit-controller,provider="+provider)
+		got := render(t, "image.repository=example.com/cyclekit-controller,clusterapi.kubeconfigSecret=cyclekit-management,provider="+provider)
 		for _, path := range []string{
 			"ClusterRole.rules", "Role.rules", "ClusterRoleBinding.subjects", "ClusterRoleBinding.roleRef", "RoleBinding.subjects", "RoleBinding.roleRef",
 			"Deployment.spec.replicas", "Deployment.spec.selector", "Deployment.spec.template.spec", "PodDisruptionBudget.spec",
@@ -98,13 +98,14 @@ func TestChartGrantsNoSecretUnasked(t *testing.T) {
 
 func TestChartNamesBadValues(t *testing.T) {
 	for values, says := range map[string]string{
-		"provider=":                      "provider must be one of aws, ",
-		"provider=azure":                 `not "azure"`,
-		"provider=aws,aws.region=":       "aws.region is required",
-		"provider=gcp,image.repository=": "image.repository is required",
-		"provider=aws,aws.roleArn=mine":  "roleArn",
-		"provider=aws,aws.roleARN=x":     "roleARN",
-		"provider=aws,replicas=two":      "replicas",
+		"provider=":                               "provider must be one of aws, ",
+		"provider=azure":                          `not "azure"`,
+		"provider=aws,aws.region=":                "aws.region is required",
+		"provider=gcp,image.repository=":          "image.repository is required",
+		"provider=aws,aws.roleArn=mine":           "roleArn",
+		"provider=aws,aws.roleARN=x":              "roleARN",
+		"provider=clusterapi,clusterapi.cluster=": "clusterapi.cluster is required",
+		"provider=aws,replicas=two":               "replicas",
 	} {
 		out, err := exec.CommandContext(t.Context(), "helm", "template", chart, "--set", leastValues+","+values).CombinedOutput()
 		if err == nil || !strings.Contains(string(out), says) {

@@ -47,7 +47,7 @@ func run(t *testing.T, dir string, env []string, command ...string) string {
 
 type goPackage struct {
 	ImportPath, Name, Export  string
-	Deps                      []string
+	Imports, Deps             []string
 	TestGoFiles, XTestGoFiles []string
 }
 
@@ -109,6 +109,24 @@ func TestImportsRunDown(t *testing.T) {
 			case layerOf(dep) < layerOf(p.ImportPath), standsAlone && !under(dep, p.ImportPath):
 				t.Errorf("%s imports %s", p.short(), dep)
 			}
+		}
+	}
+}
+
+func TestSomeProvidersShowThatTheKitIsEnough(t *testing.T) {
+	for _, p := range list(t, "./providers/karpenter", "./providers/clusterapi", "./providers/fake") {
+		for _, path := range p.Imports {
+			if strings.Contains(path, "/internal/") {
+				t.Errorf("%s imports %s", p.short(), path)
+			}
+		}
+	}
+}
+
+func TestUsersGetNeitherKarpenterNorClusterAPI(t *testing.T) {
+	for path := range versions(t, root+"/go.mod") {
+		if under(path, "sigs.k8s.io/karpenter", "sigs.k8s.io/cluster-api") {
+			t.Errorf("go.mod requires %s", path)
 		}
 	}
 }

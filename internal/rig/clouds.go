@@ -4,6 +4,7 @@ import (
 	"context"
 	"testing"
 
+	"github.com/cyclekit/kit/internal/kubecloud"
 	"github.com/cyclekit/kit/providers"
 	"github.com/cyclekit/kit/providers/aws"
 	"github.com/cyclekit/kit/providers/aws/awssim"
@@ -37,6 +38,13 @@ const (
 	GCPManaged Cloud = "gcp-gke"
 	// GCPDefault is a regional group as Google sets one up, with an autoscaler.
 	GCPDefault Cloud = "gcp-default"
+)
+
+// Stand-ins for the controllers that keep machines as Kubernetes objects.
+const (
+	Karpenter       = Cloud(kubecloud.NodePool)
+	KarpenterStatic = Cloud(kubecloud.StaticNodePool)
+	ClusterAPI      = Cloud(kubecloud.MachineDeployment)
 )
 
 // The names by which users know the groups of AWSManaged and GCPManaged.
@@ -94,6 +102,13 @@ func (c Cloud) start(ctx context.Context, t testing.TB, timing cloudsim.Timing) 
 		}
 		sim := gcpsim.New(timing, opts...)
 		provider, err := gcp.New(ctx, sim.ClientOptions(), gcp.WithGKE())
+		if err != nil {
+			t.Fatal(err)
+		}
+		return sim, provider
+	}
+	if c == Karpenter || c == KarpenterStatic || c == ClusterAPI {
+		sim, provider, err := kubecloud.StandIn(kubecloud.Kind(c), timing)
 		if err != nil {
 			t.Fatal(err)
 		}

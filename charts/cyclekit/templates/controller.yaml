@@ -1,3 +1,10 @@
+{{- $mounts := .Values.extraVolumeMounts }}
+{{- $volumes := .Values.extraVolumes }}
+{{- $management := and (eq .Values.provider "clusterapi") .Values.clusterapi.kubeconfigSecret }}
+{{- with $management }}
+{{- $mounts = append $mounts (dict "name" "management" "mountPath" "/management" "readOnly" true) }}
+{{- $volumes = append $volumes (dict "name" "management" "secret" (dict "secretName" .)) }}
+{{- end -}}
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -44,6 +51,12 @@ spec:
             - --metrics-bind-address=:8080
             - --health-probe-bind-address=:8081
             - {{ print "--provider=" .Values.provider | quote }}
+            {{- if eq .Values.provider "clusterapi" }}
+            - --clusterapi-cluster={{ required "clusterapi.cluster is required with provider clusterapi" .Values.clusterapi.cluster }}
+            {{- end }}
+            {{- if $management }}
+            - --clusterapi-kubeconfig=/management/kubeconfig
+            {{- end }}
             {{- with .Values.clusterName }}
             - {{ print "--cluster-name=" . | quote }}
             {{- end }}
@@ -76,10 +89,10 @@ spec:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
             capabilities: {drop: [ALL]}
-          {{- with .Values.extraVolumeMounts }}
+          {{- with $mounts }}
           volumeMounts: {{ toJson . }}
           {{- end }}
-      {{- with .Values.extraVolumes }}
+      {{- with $volumes }}
       volumes: {{ toJson . }}
       {{- end }}
 ---

@@ -5,6 +5,7 @@ import (
 	"flag"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"time"
 	"unicode"
@@ -23,13 +24,14 @@ type flags struct {
 	version                         bool
 
 	cloudFlags
+	clusterAPI clusterAPIFlags
 }
 
 func parseFlags(args []string, usage io.Writer) (flags, error) {
 	var f flags
 	set := flag.NewFlagSet("cyclekit-controller", flag.ContinueOnError)
 	set.SetOutput(io.Discard)
-	set.StringVar(&f.provider, "provider", "", "the cloud: aws or gcp (required)")
+	set.StringVar(&f.provider, "provider", "", "the back end: aws, gcp, karpenter or clusterapi (required)")
 	set.BoolVar(&f.version, "version", false, "print the version and exit")
 	set.StringVar(&f.kubeconfig, "kubeconfig", "", "a kubeconfig file (default: KUBECONFIG, then ~/.kube/config, then the pod's service account)")
 	set.StringVar(&f.namespace, "namespace", "kube-system", "where requests are obeyed, and journals and leases kept")
@@ -46,6 +48,7 @@ func parseFlags(args []string, usage io.Writer) (flags, error) {
 	maxUnhealthy := set.String("cluster-max-unhealthy", "30%", "withhold all repairs above this count or percent of unhealthy nodes, if they are in several NodeGroups")
 	set.DurationVar(&f.retention, "request-retention", 7*24*time.Hour, "how long to keep a finished request that a NodeGroup generated")
 	f.register(set)
+	f.clusterAPI.register(set)
 
 	err := set.Parse(args)
 	f.maxUnhealthy = intstr.Parse(*maxUnhealthy)
@@ -60,8 +63,10 @@ func parseFlags(args []string, usage io.Writer) (flags, error) {
 	case set.NArg() > 0:
 		return f, fmt.Errorf("unexpected argument %q; give a boolean flag its value with =, as in --leader-elect=false", set.Arg(0))
 	case f.version:
-	case f.provider != "aws" && f.provider != "gcp":
-		return f, fmt.Errorf("--provider must be aws or gcp, not %q", f.provider)
+	case !slices.Contains([]string{"aws", "gcp", "karpenter", "clusterapi"}, f.provider):
+		return f, fmt.Errorf("--provider must be aws, gcp, karpenter or clusterapi, not %q", f.provider)
+	case f.provider == "clusterapi" && !strings.Contains(f.clusterAPI.cluster, "/"):
+		return f, errors.New("--provider clusterapi needs --clusterapi-cluster, as NAMESPACE/NAME")
 	case f.crdTimeout <= 0:
 		return f, errors.New("--crd-wait-timeout must be above zero; for no limit, use --retry-indefinitely-to-start")
 	}

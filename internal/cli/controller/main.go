@@ -12,7 +12,6 @@ import (
 	_ "time/tzdata" // NodeGroups name time zones, and the image may have none
 
 	"github.com/go-logr/logr"
-	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/klog/v2"
 	"sigs.k8s.io/controller-runtime/pkg/healthz"
 	"sigs.k8s.io/controller-runtime/pkg/log"
@@ -56,20 +55,14 @@ func Main() {
 }
 
 func run(ctx context.Context, f flags) error {
-	provider, err := newProvider(ctx, f.provider, f.cloudFlags)
+	provider, err := f.newProvider(ctx)
 	if err != nil {
 		return err
 	}
-	rules := clientcmd.NewDefaultClientConfigLoadingRules()
-	rules.ExplicitPath = f.kubeconfig
-	cfg, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, nil).ClientConfig()
-	if clientcmd.IsEmptyConfig(err) {
-		return errors.New("no cluster to work on: set --kubeconfig or KUBECONFIG, or run in a pod")
-	}
+	cfg, err := loadKubeconfig(f.kubeconfig)
 	if err != nil {
-		return fmt.Errorf("loading the kubeconfig: %w", err)
+		return err
 	}
-	cfg.QPS = -1 // the API server has its own fairness
 
 	mgr, err := manager.New(cfg, manager.Options{
 		Metrics:                       metricsserver.Options{BindAddress: f.metricsAddress},

@@ -14,7 +14,8 @@ import (
 
 func TestBadFlagsNameTheirCause(t *testing.T) {
 	for args, says := range map[string]string{
-		"":                                     "--provider must be aws or gcp",
+		"":                                     "--provider must be aws, gcp, karpenter or clusterapi",
+		"--provider clusterapi":                "needs --clusterapi-cluster",
 		"--provider azure":                     `not "azure"`,
 		"--provider aws --crd-wait-timeout 1d": "crd-wait-timeout",
 		"--provider aws --crd-wait-timeout 0":  "--retry-indefinitely-to-start",

@@ -44,7 +44,17 @@ func (f *cloudFlags) register(set *flag.FlagSet) {
 	set.StringVar(&f.gcpEndpoint, "gcp-endpoint", "", "another `URL` for Compute Engine and GKE; no credentials are sent to an http one")
 }
 
-func newProvider(ctx context.Context, cloud string, f cloudFlags) (providers.CloudProvider, error) {
+func (f flags) newProvider(ctx context.Context) (providers.CloudProvider, error) {
+	switch f.provider {
+	case "karpenter":
+		return newKarpenter(f)
+	case "clusterapi":
+		return newClusterAPI(f)
+	}
+	return newCloud(ctx, f.provider, f.cloudFlags)
+}
+
+func newCloud(ctx context.Context, cloud string, f cloudFlags) (providers.CloudProvider, error) {
 	if cloud == "gcp" {
 		return newGCP(ctx, f)
 	}

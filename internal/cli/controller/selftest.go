@@ -44,7 +44,7 @@ func selfTest(ctx context.Context, args []string, stdout, stderr io.Writer) int 
 		return misuse("--poll and --timeout must be above zero")
 	}
 	// The clients have to outlast an interrupt, to roll back after one.
-	provider, err := newProvider(context.WithoutCancel(ctx), *cloud, f)
+	provider, err := newCloud(context.WithoutCancel(ctx), *cloud, f)
 	if err != nil {
 		return misuse(err)
 	}
