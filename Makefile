@@ -118,6 +118,8 @@ test-newest: need-go need-cluster ## Test the toolkit with the newest dependenci
 
 release-test: need-cluster need-packaging need-promtool ## Install and run a release, and follow the manual, outside the checkout; takes ARGS
 	go mod download && $(NEWEST_GO) go mod download -modfile $(NEWEST) && go -C internal/release/testdata/operator mod download
+	@# The tests build side by side, and with an empty cache each would compile the SDKs.
+	$(RELEASE) go build ./cmd/...
 	promtool test rules examples/deploy/monitoring/alerts_test.yaml
 	go -C tools test -count 1 ./...
 	WITH_BASE="$(BIN)/with-base" CA_BUNDLE="$(CA_BUNDLE)" go test -tags release -count 1 -parallel 5 -timeout 40m -run 'Outside|Chart' $(ARGS) ./internal/release

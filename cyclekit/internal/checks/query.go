@@ -41,7 +41,7 @@ func (p *Prober) Query(ctx context.Context, q *v1.PrometheusQuery) (string, erro
 		return "", err
 	}
 	// With no time given, the server goes by its own clock, as it does for an alert rule.
-	result, warnings, err := promv1.NewAPI(server).Query(ctx, q.Query, time.Time{})
+	result, warnings, err := sortOut(promv1.NewAPI(server).Query(ctx, q.Query, time.Time{}))
 	if call := (*url.Error)(nil); errors.As(err, &call) {
 		err = call.Err // the wrapper quotes the URL, and a user's name with it
 	}
@@ -69,6 +69,15 @@ func (p *Prober) Query(ctx context.Context, q *v1.PrometheusQuery) (string, erro
 		return series[0] + " and more", nil
 	}
 	return strings.Join(series, ""), nil
+}
+
+// sortOut picks out the results of the client's Query. Its later releases return one more, and
+// a program that embeds the controller may have either.
+func sortOut(results ...any) (value model.Value, warnings promv1.Warnings, err error) {
+	value, _ = results[0].(model.Value)
+	warnings, _ = results[1].(promv1.Warnings)
+	err, _ = results[len(results)-1].(error)
+	return value, warnings, err
 }
 
 type bounded struct{ next http.RoundTripper }
