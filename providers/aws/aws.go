@@ -65,6 +65,8 @@ type site struct {
 	standbys     pace.Cache[standbys]
 	unsettled    pace.Cache[time.Time]
 	unguarded    pace.Cache[bool]
+	// launches has when each group last had one.
+	launches pace.Cache[bool]
 }
 
 var _ providers.CloudProvider = (*Provider)(nil)

@@ -49,8 +49,11 @@ func maxAgeOf(members map[string]providers.Member) time.Duration {
 }
 
 // lastMaxAge is maxAgeOf a group's last read, if that has only just ended. Between two nodes of a
-// rollout, every member is in service for a moment.
+// rollout, every member is in service for a moment, and after a launch they all are.
 func (s *site) lastMaxAge(group string) time.Duration {
+	if _, age, ok := s.launches.Get(group); ok && age < 10*time.Second {
+		return templateMaxAgeInMotion
+	}
 	if members, age, _ := s.members.Get(group); age < 2*time.Second {
 		return maxAgeOf(members)
 	}
@@ -91,10 +94,10 @@ func (s *site) markDrift(ctx context.Context, asg *types.AutoScalingGroup, group
 
 // refreshTemplates looks up the templates that a group had at its last read. Doing that
 // beside the next read, and not after it, halves the wait.
-func (s *site) refreshTemplates(ctx context.Context, group string) {
+func (s *site) refreshTemplates(ctx context.Context, group string, maxAge time.Duration) {
 	if asg, _, ok := s.sources.Get(group); ok {
 		members, _, _ := s.members.Get(group)
-		_, _ = s.currentTemplates(ctx, asg, maxAgeOf(members)-time.Second) // markDrift meets any error again
+		_, _ = s.currentTemplates(ctx, asg, max(maxAge, maxAgeOf(members))-time.Second) // markDrift meets any error again
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"strconv"
 	"strings"
 	"sync"
@@ -13,6 +14,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
 
 	"github.com/cyclekit/kit/providers"
+	"github.com/cyclekit/kit/providers/internal/pace"
 )
 
 // facts are what steps need to know about a group besides its members.
@@ -62,7 +64,7 @@ func (s *site) read(ctx context.Context, ref groupRef) (*providers.Group, error)
 	id := s.idOf(ref, ref.name)
 	var lookUp sync.WaitGroup
 	maxAge := s.lastMaxAge(id)
-	lookUp.Go(func() { s.refreshTemplates(ctx, id) })
+	lookUp.Go(func() { s.refreshTemplates(ctx, id, maxAge) })
 	lookUp.Go(func() { s.renewSurvey(ctx, id) })
 	asg, err := s.describe(ctx, ref.name)
 	lookUp.Wait()
@@ -79,11 +81,19 @@ func (s *site) read(ctx context.Context, ref groupRef) (*providers.Group, error)
 	s.vet(asg, group, &f)
 	s.dropDead(ctx, group, &f)
 	s.noteSettling(group, &f)
+	look := func() (pace.Finding, error) { return s.look(ctx, asg, group) }
+	if _, _, known := s.sources.Get(id); !known {
+		// A first read has nothing to renew, so it looks beside the templates' look-up.
+		members := maps.Clone(group.Members)
+		look = sync.OnceValues(func() (pace.Finding, error) { return s.look(ctx, asg, &providers.Group{ID: id, Members: members}) })
+		lookUp.Go(func() { _, _ = look() }) // the survey takes its answer
+		defer lookUp.Wait()
+	}
 	templates, err := s.markDrift(ctx, asg, group, &f, max(maxAge, maxAgeOf(group.Members)))
 	if err != nil {
 		return nil, err
 	}
-	f.Unsurveyed = s.survey(ctx, asg, group, templates)
+	f.Unsurveyed = s.survey(asg, group, templates, look)
 	s.markMaintenance(ctx, group)
 	group.Data, err = json.Marshal(f)
 	return group, err

@@ -23,6 +23,8 @@ const (
 	tokenLife = 7 * time.Hour
 	// relaunchPause follows a launch that failed.
 	relaunchPause = 10 * time.Second
+	// leastBoot is how long reads can show nothing new of an instance that a launch has named.
+	leastBoot = 6 * time.Second
 	// autoscalerGap outlasts cluster-autoscaler's cache. Two launches that it has
 	// not seen would turn its next scale-up into a scale-in.
 	autoscalerGap = 90 * time.Second
@@ -58,8 +60,12 @@ func (m move) launch(ctx context.Context) (providers.Result, error) {
 			return result, err
 		}
 		zone, why := m.launchZone()
-		if zone == "" {
+		if why == censusInDoubt {
 			return m.Wait("%s", why)
+		}
+		if zone == "" {
+			// It waits for other replacements, whose reads serve it too.
+			return m.WaitUntil(time.Now().Add(relaunchPause), "%s", why)
 		}
 		clear(m.Calls)
 		r.Token = &launchToken{Value: rand.Text(), Zone: zone, Issued: time.Now().UTC()}
@@ -69,6 +75,9 @@ func (m move) launch(ctx context.Context) (providers.Result, error) {
 	}
 
 	result, err := m.Mutate(r.Token.intent(), func() error { return m.sendLaunch(ctx) })
+	if m.Sent && err == nil && m.Goal == providers.Surge {
+		result.RetryAfter = leastBoot
+	}
 	invalid := refusalCode(err) == "ValidationError"
 	if providers.KindOf(err) != providers.NoCapacity && !invalid {
 		return result, err
@@ -120,6 +129,7 @@ func (m move) holdLaunch() (result providers.Result, held bool, err error) {
 
 func (m move) sendLaunch(ctx context.Context) error {
 	token := m.Record.Token
+	m.site.launches.Put(m.Group.ID, true)
 	out, err := invoke(ctx, m.site.autoscaling.LaunchInstances, &autoscaling.LaunchInstancesInput{
 		AutoScalingGroupName: &m.name,
 		ClientToken:          &token.Value,

@@ -40,6 +40,9 @@ func (m move) retire(ctx context.Context) (providers.Result, error) {
 		r.Retiring, r.Surplus, r.Vacant = true, m.Old.ID, false
 	}
 	result, err := m.shed(ctx, &r.Surplus)
+	if m.Sent && r.Mechanism == byLaunch {
+		result.RetryAfter = time.Second // Leaving a load balancer takes longer, and peers may share the read.
+	}
 	if err == nil && result.Next == providers.Done && listed {
 		return m.finishOff(ctx, old)
 	}

@@ -184,6 +184,8 @@ func (m move) awaitReplacement(ctx context.Context) (providers.Result, error) {
 		return m.awaitLaunch(ctx)
 	case !listed:
 		return m.Wait("the group does not list %s", r.New)
+	case member.State == providers.Pending && time.Since(launchCall(m.Journal).At) < leastBoot:
+		return m.WaitUntil(launchCall(m.Journal).At.Add(leastBoot), "%s is %s", member.ID, member.CloudState)
 	case member.State != providers.InService:
 		return m.awaitState(member)
 	case r.Outdated && m.facts.ImageUnknown != "":

@@ -18,12 +18,12 @@ import (
 
 // survey adds what only other calls show: EKS's state, an instance refresh and the warm
 // pool. Each needs a permission that is optional.
-func (s *site) survey(ctx context.Context, asg *types.AutoScalingGroup, group *providers.Group, templates []template) (stale bool) {
+func (s *site) survey(asg *types.AutoScalingGroup, group *providers.Group, templates []template, look func() (pace.Finding, error)) (stale bool) {
 	settings := fmt.Sprint(nodegroupOf(asg))
 	if asg.WarmPoolConfiguration != nil {
 		settings += fmt.Sprint(templates, awssdk.ToString(asg.LaunchConfigurationName))
 	}
-	return s.surveys.Apply(group, settings, func() (pace.Finding, error) { return s.look(ctx, asg, group) })
+	return s.surveys.Apply(group, settings, look)
 }
 
 // renewSurvey goes by the group as it was at its last read.
