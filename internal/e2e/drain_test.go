@@ -241,3 +241,15 @@ func TestBlockedNodesGetALastLook(t *testing.T) {
 		r.Ends("all", v1.PhaseFailed, v1.ReasonNodesBlocked, "51 nodes")
 	})
 }
+
+func TestANodeThatIsUncordonedDuringItsTerminationIsCordonedAgain(t *testing.T) {
+	rig.Virtual(t, rig.Config{Nodes: 1, Timing: cloudsim.Timing{Boot: 5 * time.Second, Transition: 5 * time.Minute}}, func(r *rig.Rig) {
+		r.Apply("all")
+		node := r.Node(r.AwaitStep("all", v1.StepTerminating).Name)
+		time.Sleep(30 * time.Second)
+		r.Change(node, func() { node.Spec.Unschedulable = false })
+		time.Sleep(time.Minute)
+		r.Expect(r.Node(node.Name).Spec.Unschedulable, "the node is open")
+		r.Succeeds("all")
+	})
+}

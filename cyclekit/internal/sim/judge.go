@@ -16,6 +16,8 @@ type judge struct {
 	excuses []Excuse
 	// harmed is set once something has given a request a reason not to end well.
 	harmed bool
+	// published is when the last image was.
+	published instant
 
 	// seen is the time in which a controller ran and could reach the API server, and
 	// seenWithCloud the time in which it could reach the cloud too.

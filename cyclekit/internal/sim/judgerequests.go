@@ -111,7 +111,11 @@ func (j *judge) generated(r *requestRecord, request *v1.CycleNodeRequest) {
 		sick := func(m *machine) bool {
 			return m.nodeName == name && m.record.firstUnready <= j.now-unhealthyFor+time.Second
 		}
-		if !slices.ContainsFunc(j.group.all, sick) {
+		// A rollout names the outdated nodes that are not Ready, which it can replace at no cost.
+		useless := func(m *machine) bool {
+			return m.nodeName == name && m.record.firstUnready <= j.now && j.describe(m).Drift != ""
+		}
+		if !slices.ContainsFunc(j.group.all, sick) && (r.repair || !slices.ContainsFunc(j.group.all, useless)) {
 			j.violate(Deadlines, nil, "request %s repairs node %s, which has not been unhealthy for %s", r.name, name, unhealthyFor)
 		}
 	}
@@ -166,7 +170,9 @@ func (j *judge) ended(r *requestRecord, request *v1.CycleNodeRequest) {
 	}
 	// A request that cannot even read its group in time is refused, which has changed nothing.
 	refused := status.Reason == v1.ReasonCloudRefused && !r.hasChosen && max(j.until[CloudOutage], j.until[Throttle]) >= r.made+scaleUpTimeout
-	if !j.harmed && !refused && status.Phase != v1.PhaseSuccessful {
+	// Stages have to start over for a new image.
+	overtaken := status.Reason == v1.ReasonTemplateChanged && r.stages > 0 && j.published > r.began
+	if !j.harmed && !refused && !overtaken && status.Phase != v1.PhaseSuccessful {
 		j.violate(Outcome, nil, "nothing stood in its way, but request %s is %s: %s", r.name, r.ending, status.Message)
 	}
 	j.harmed = j.harmed || refused

@@ -123,3 +123,10 @@ func TestShrinkingKeepsOnlyWhatMatters(t *testing.T) {
 		t.Errorf("got:\n%swant:\n%s", short, want)
 	}
 }
+
+// With a hook there is time to drain it again, so this needs no excuse.
+func TestANodeThatIsReopenedDuringAHookLosesNoPod(t *testing.T) {
+	if result := Run(load(t, "testdata/faults/uncordon-during-a-hook.txt")); result.Violation != nil || len(result.Excused) > 0 {
+		t.Errorf("got %v, and the excuses %v", result.Violation, result.Excused)
+	}
+}

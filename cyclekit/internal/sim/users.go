@@ -140,7 +140,7 @@ func (w *world) deleteOpenRequest(Event, []*machine) {
 // newImage outdates every machine. One with a flaw is followed by a good one.
 func (w *world) newImage(e Event, _ []*machine) {
 	// A replacement that is on its way is then outdated too, which fails a NodeGroup's rollout.
-	w.judge.harmed = w.judge.harmed || w.api.nodeGroups.Len() > 0 && w.openRequest() != nil
+	w.judge.harmed, w.judge.published = w.judge.harmed || w.api.nodeGroups.Len() > 0 && w.openRequest() != nil, w.now
 	w.group.flaws = append(w.group.flaws, e.Flaw)
 	w.publish()
 	if e.Flaw != "" && e.For > 0 {

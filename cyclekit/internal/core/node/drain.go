@@ -43,6 +43,8 @@ type drainState struct {
 	confirmed bool
 	// surplusEmpty is set if the last look at the surplus found no pod in the way.
 	surplusEmpty bool
+	// regained is set while a node whose machine is being terminated may have pods again.
+	regained bool
 	// lifted is set once a step that keeps both machines has lifted their marks.
 	lifted bool
 }

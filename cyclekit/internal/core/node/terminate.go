@@ -2,6 +2,7 @@ package node
 
 import (
 	"cmp"
+	"errors"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -135,6 +136,11 @@ func (p *pass) terminating() error {
 		return p.leave(neverTerminated)
 	}
 	read := p.cloud.read
+	if waits && read != nil {
+		if err := p.keepEmpty(read); err != nil {
+			return err
+		}
+	}
 	if err != nil && (!waits || read == nil || w.hold || p.surges()) {
 		return err
 	}
@@ -165,4 +171,30 @@ func (p *pass) terminating() error {
 	}
 	status.Retired = true
 	return p.leave(terminated)
+}
+
+// keepEmpty cordons a machine's Node again while a hook holds up its end, and moves the pods that
+// it has gained. Someone may have uncordoned it, or its kubelet may have registered anew.
+func (p *pass) keepEmpty(read *fact.Read) error {
+	old := p.old()
+	if !read.Leaving(&p.Spec.Node) || old == nil || old.Spec.Unschedulable && (!p.drain.regained || !fact.Ready(old)) {
+		return nil
+	}
+	if err := p.followOld(read, old); err != nil {
+		return err
+	}
+	if p.drain.regained = true; !old.Spec.Unschedulable {
+		p.WakeIn(launchPoll)
+		return p.Mark("cordon", old, false, p.cordon())
+	}
+	pods, err := p.pods(old.Name, true)
+	if err != nil {
+		return err
+	}
+	e, err := fact.Ask(&p.Pass, "regained", &fact.Evict{Pods: pods, Settings: p.orders.Settings, Gentle: true, Since: p.drain.surplus.firstMove})
+	if p.drain.regained = !e.Progress.Done; errors.Is(err, fact.ErrAsked) {
+		return err
+	}
+	p.WakeIn(launchPoll)
+	return nil
 }
