@@ -1,7 +1,7 @@
 version: "2"
 run:
   timeout: 30m
-  build-tags: [mutants, release, aws, gcp]
+  build-tags: [mutants, release, aws, gcp, karpenter, interop]
 linters:
   default: standard
   enable:

@@ -19,6 +19,7 @@ export PATH := $(CLUSTER)/bin:$(PACKAGING)/bin:$(PROMETHEUS)/bin:$(PATH):$(MOTO)
 export AWS_EC2_METADATA_DISABLED := true
 CHECKOUT := $(firstword $(shell pwd | cksum))
 BIN := $(TOOLS)/bin/$(CHECKOUT)
+export CYCLEKIT_PEERS := $(TOOLS)/peers
 # The linter caches findings with their paths, so a second checkout would be told of the first one's files.
 export GOLANGCI_LINT_CACHE := $(TOOLS)/lint-cache/$(CHECKOUT)
 
@@ -37,17 +38,19 @@ NEWEST := internal/release/newest.mod
 # Go picks its toolchain by go.mod, whatever -modfile says.
 NEWEST_GO = $(if $(filter go1.25%,$(shell go env GOVERSION)),GOTOOLCHAIN=go1.26.8)
 RELEASE = $(NEWEST_GO) CGO_ENABLED=0 GOFLAGS="$$(go env GOFLAGS) -trimpath -modfile=$(NEWEST)" VERSION="$(VERSION)"
+# Karpenter and Cluster API mostly wait, so they are not optimized, which shortens their builds.
+PEER = GOFLAGS="$$(go env GOFLAGS) '-gcflags=all=-N -l -dwarf=false' -gcflags=std="
 TOOLKIT := ./ratelimiters ./predicates ./cyclekit/gates ./cyclekit/startup ./cyclekit/kitmetrics
 KO_BUILD = $(NEWEST_GO) VERSION="$(VERSION)" KO_DOCKER_REPO="$(or $(IMAGE),cyclekit.invalid/controller)" "$(BIN)/with-base" "$(CA_BUNDLE)" \
 	ko build ./cmd/cyclekit-controller --bare $(addprefix --platform=,$(or $(filter linux/%,$(PLATFORMS)),linux/amd64))
 
-.PHONY: help demo demo-programs demos cold-demo test race soak soak-shell mutants bench lint vet image dist test-newest release-test baseline generate check-generated need-go need-cluster need-moto need-packaging need-prometheus need-promtool
+.PHONY: help demo demo-programs demos cold-demo test race soak soak-shell mutants interop compare bench lint vet image dist test-newest release-test baseline generate check-generated need-go need-cluster need-moto need-packaging need-prometheus need-promtool need-karpenter need-clusterapi
 
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' $(firstword $(MAKEFILE_LIST)) | expand -t 18
 
 demo: need-go ## Cycle twelve nodes; takes PROVIDER, SCENARIO and ARGS
-	@$(MAKE) --no-print-directory -j 2 need-cluster demo-programs
+	@$(MAKE) --no-print-directory -j 2 need-cluster demo-programs $(addprefix need-,$(filter karpenter clusterapi,$(PROVIDER)))
 	@PATH="$(BIN):$$PATH" "$(BIN)/demo" -provider "$(PROVIDER)" -scenario "$(SCENARIO)" $(ARGS)
 
 # With more memory the compiler collects less garbage. A cloud SDK needs gigabytes as it is.
@@ -77,6 +80,14 @@ soak-shell: need-go ## Run 10,000 new histories against the whole controller; ta
 mutants: need-go ## Take out one safeguard of the core at a time, and see the simulator catch that
 	go test -v -count 1 -timeout 30m -tags mutants -run TestMutants ./cyclekit/internal/sim
 
+# The peers are linted here, since that compiles them.
+interop: need-cluster need-karpenter need-clusterapi $(LINT)/.done ## Test against the real Karpenter and Cluster API; takes ARGS
+	for peer in interop/*/; do (cd "$$peer" && go mod tidy -diff && $(PEER) "$(LINT)/bin/golangci-lint" run ./...) || exit; done
+	GOGC=400 go test -tags interop -count 1 -timeout 0 -parallel 4 $(ARGS) ./internal/interop
+
+compare: need-cluster need-karpenter need-clusterapi ## Measure a rollout by Karpenter, by Cluster API, and by cyclekit on each
+	GOGC=400 go test -tags interop -v -timeout 60m -run '^$$' -bench Rollouts -benchtime 1x ./internal/interop
+
 bench: need-go need-cluster ## Measure what docs/performance.md reports; takes BENCH and RUNS
 	go test -run '^$$' -bench '$(BENCH)' -benchmem ./predicates ./ratelimiters ./cyclekit/gates
 	go test -p 1 -run '^$$' -bench '$(BENCH)' -benchtime 5x ./cyclekit/startup
@@ -87,7 +98,7 @@ lint: need-go $(LINT)/.done ## Run golangci-lint on all code
 	cd tools && "$(LINT)/bin/golangci-lint" run ./...
 
 vet: need-go ## Run go vet
-	go vet -tags mutants,release,aws,gcp ./...
+	go vet -tags mutants,release,aws,gcp,karpenter,interop ./...
 
 list_crds = (cd $(1) && printf 'apiVersion: kustomize.config.k8s.io/v1beta1\nkind: Kustomization\nresources:\n' && printf '  - %s\n' cyclekit.dev_*.yaml | LC_ALL=C sort) >$(1)/kustomization.yaml
 
@@ -149,6 +160,12 @@ need-prometheus: $(if $(CONDA),$(PROMETHEUS)/.done)
 need-packaging: need-go $(if $(CONDA),$(PACKAGING)/.done)
 	@command -v helm >/dev/null && command -v ko >/dev/null || { echo "helm or ko is missing: install both, or micromamba, mamba or conda." >&2; exit 1; }
 	@go -C tools build -o "$(BIN)/" ./with-base
+
+need-karpenter: need-go
+	@$(PEER) scripts/build-peer karpenter sigs.k8s.io/karpenter "$(CYCLEKIT_PEERS)/karpenter" kwok/charts/crds kwok/apis/crds
+
+need-clusterapi: need-go
+	@$(PEER) scripts/build-peer clusterapi sigs.k8s.io/cluster-api "$(CYCLEKIT_PEERS)/clusterapi" core/config/crd/bases core/config/webhook/manifests.yaml
 
 # conda-forge has no promtool. Debian's package is only unpacked, as installing it starts a server.
 need-promtool:

@@ -15,25 +15,31 @@ import (
 	"github.com/cyclekit/kit/providers/fake"
 )
 
-type cloudStarter func(context.Context, cloudsim.Timing) (cloudsim.Cloud, providers.CloudProvider, error)
+// A backEnd starts a stage's cloud, group and sandbox, and returns the provider.
+type backEnd func(context.Context, *stage) (providers.CloudProvider, error)
 
 // clouds has nil for one that is left out of this build. An SDK takes minutes to
 // compile, so each comes in only with the build tag of its name.
-var clouds = map[string]cloudStarter{"fake": startFake, "aws": nil, "gcp": nil}
+var clouds = map[string]backEnd{"fake": simulated("fake", startFake), "aws": nil, "gcp": nil, "karpenter": nil, "clusterapi": nil}
+
+var timing = cloudsim.Timing{Boot: 3 * time.Second}
 
 func startFake(_ context.Context, timing cloudsim.Timing) (cloudsim.Cloud, providers.CloudProvider, error) {
 	cloud := fake.New(timing)
 	return cloud, cloud, nil
 }
 
-// newCloud starts a simulated cloud. AWS and GCP are reached by their real SDKs,
-// over HTTP on loopback.
-func newCloud(ctx context.Context, name string) (cloudsim.Cloud, providers.CloudProvider, error) {
-	start := clouds[name]
-	if start == nil {
-		return nil, nil, fmt.Errorf("there is no provider %q, only fake, aws and gcp", name)
+// simulated is for a cloud that exists before the cluster does. AWS and GCP are reached by
+// their real SDKs, over HTTP on loopback.
+func simulated(name string, start func(context.Context, cloudsim.Timing) (cloudsim.Cloud, providers.CloudProvider, error)) backEnd {
+	return func(ctx context.Context, s *stage) (providers.CloudProvider, error) {
+		cloud, provider, err := start(ctx, timing)
+		if err != nil {
+			return nil, err
+		}
+		s.addGroup(cloud)
+		return provider, s.startSandbox(ctx, cloud, "a simulated "+name+" cloud")
 	}
-	return start(ctx, cloudsim.Timing{Boot: 3 * time.Second})
 }
 
 func leftOut(cloud string) bool {

@@ -12,8 +12,8 @@ import (
 )
 
 func init() {
-	clouds["aws"] = func(_ context.Context, timing cloudsim.Timing) (cloudsim.Cloud, providers.CloudProvider, error) {
+	clouds["aws"] = simulated("aws", func(_ context.Context, timing cloudsim.Timing) (cloudsim.Cloud, providers.CloudProvider, error) {
 		cloud := awssim.New(timing, awssim.WithSettings(awssim.Settings{VendorDefaults: true}))
 		return cloud, aws.New(cloud.LoopbackConfig()), nil
-	}
+	})
 }

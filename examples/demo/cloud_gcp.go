@@ -12,12 +12,12 @@ import (
 )
 
 func init() {
-	clouds["gcp"] = func(ctx context.Context, timing cloudsim.Timing) (cloudsim.Cloud, providers.CloudProvider, error) {
+	clouds["gcp"] = simulated("gcp", func(ctx context.Context, timing cloudsim.Timing) (cloudsim.Cloud, providers.CloudProvider, error) {
 		cloud := gcpsim.New(timing, gcpsim.WithSettings(gcpsim.Settings{VendorDefaults: true, NoRedistribution: true}))
 		provider, err := gcp.New(ctx, cloud.LoopbackClientOptions())
 		if err != nil {
 			cloud.Close()
 		}
 		return cloud, provider, err
-	}
+	})
 }

@@ -30,7 +30,7 @@ type options struct {
 func main() {
 	var o options
 	names := strings.Join(slices.Sorted(maps.Keys(scenarios())), ", ")
-	flag.StringVar(&o.provider, "provider", "fake", "the simulated cloud: fake, aws or gcp")
+	flag.StringVar(&o.provider, "provider", "fake", "the simulated cloud fake, aws or gcp, or under make demo the real karpenter or clusterapi")
 	flag.StringVar(&o.scenario, "scenario", "cycle", "what to show: "+names)
 	flag.StringVar(&o.manifest, "f", "", "run the requests in this `file` instead of a scenario; the group is named "+groupName)
 	flag.BoolVar(&o.keep, "keep", false, "afterwards, leave the cluster up to play with, until Ctrl-C")

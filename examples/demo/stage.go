@@ -38,25 +38,23 @@ type stage struct {
 	// running ends if the controller does.
 	running        context.Context
 	stopController func() error
+	// stopPeer is set if Karpenter or Cluster API is running.
+	stopPeer func() error
 }
 
 func newStage(ctx context.Context, cloudName string) (_ *stage, err error) {
-	cloud, provider, err := newCloud(ctx, cloudName)
-	if err != nil {
-		return nil, err
+	start := clouds[cloudName]
+	if start == nil {
+		return nil, fmt.Errorf("there is no provider %q, only fake, aws, gcp, karpenter and clusterapi", cloudName)
 	}
-	s := &stage{cloud: cloud, original: map[string]bool{}}
+	s := &stage{original: map[string]bool{}}
 	defer func() {
 		if err != nil {
 			err = errors.Join(err, s.stop())
 		}
 	}()
-	s.group = cloud.AddGroup(cloudsim.GroupSpec{Name: groupName, Size: nodes, Zones: zones})
-	for _, m := range cloud.Machines() {
-		s.original[m.ID] = true
-	}
-	fmt.Printf("Starting a control plane with %d nodes in %d zones of a simulated %s cloud...\n", nodes, zones, cloudName)
-	if s.box, err = sandbox.Start(ctx, cloud, sandbox.WithPodTiming(500*time.Millisecond, 500*time.Millisecond)); err != nil {
+	provider, err := start(ctx, s)
+	if err != nil {
 		return nil, err
 	}
 	s.client = s.box.Client()
@@ -69,6 +67,19 @@ func newStage(ctx context.Context, cloudName string) (_ *stage, err error) {
 		sandbox.Workload{Name: "log-agent", DaemonSet: true})
 	s.began = time.Now()
 	return s, err
+}
+
+func (s *stage) addGroup(cloud cloudsim.Cloud) {
+	s.cloud, s.group = cloud, cloud.AddGroup(cloudsim.GroupSpec{Name: groupName, Size: nodes, Zones: zones})
+	for _, m := range cloud.Machines() {
+		s.original[m.ID] = true
+	}
+}
+
+func (s *stage) startSandbox(ctx context.Context, machines cloudsim.Observer, of string) (err error) {
+	fmt.Printf("Starting a control plane with %d nodes of %s...\n", nodes, of)
+	s.box, err = sandbox.Start(ctx, machines, sandbox.WithPodTiming(500*time.Millisecond, 500*time.Millisecond))
+	return err
 }
 
 func (s *stage) startController(ctx context.Context, provider providers.CloudProvider) error {
@@ -130,12 +141,17 @@ func (s *stage) stop() error {
 	if s.stopController != nil {
 		errs = append(errs, s.stopController())
 	}
+	if s.stopPeer != nil {
+		errs = append(errs, s.stopPeer())
+	}
 	if s.box != nil {
 		errs = append(errs, s.box.Stop())
 	}
 	if s.kubeconfig != "" {
 		errs = append(errs, os.Remove(s.kubeconfig))
 	}
-	s.cloud.Close()
+	if s.cloud != nil {
+		s.cloud.Close()
+	}
 	return errors.Join(errs...)
 }
