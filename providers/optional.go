@@ -16,6 +16,7 @@ type Sweeper interface {
 	// Sweep lifts the marks of replacements that are no longer under way. It ends no
 	// machine. It runs beside steps, so it must read a mark first, then ask underWay
 	// with the ID of the old member, and lift only the version that it has read.
-	// The caller sweeps when it starts, and repeats a sweep that fails.
+	// The caller sweeps when it starts and after it has given a replacement up, and
+	// repeats a sweep that fails.
 	Sweep(ctx context.Context, underWay func(old string) bool) error
 }

@@ -10,8 +10,11 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	v1 "github.com/cyclekit/kit/cyclekit/api/v1"
+	"github.com/cyclekit/kit/cyclekit/sandbox"
+	"github.com/cyclekit/kit/internal/kubecloud"
 	"github.com/cyclekit/kit/internal/rig"
 	"github.com/cyclekit/kit/providers"
+	"github.com/cyclekit/kit/providers/clusterapi"
 )
 
 const keepOff = "example.com/keep-off"
@@ -67,5 +70,29 @@ func TestAProviderSweepsWhatNoJournalAccountsFor(t *testing.T) {
 		r.Restart()
 		r.Succeeds("cycle")
 		r.Expect(sweeps.Load() == 2, "it swept %d times, want a failure and a retry", sweeps.Load())
+	})
+}
+
+// vetoed is Cluster API behind an admission policy that forbids lowering the replicas.
+type vetoed struct{ *clusterapi.Provider }
+
+func (v vetoed) Step(ctx context.Context, step providers.Step) (providers.Result, error) {
+	if step.Intent == "remove a replica" {
+		return providers.Result{}, providers.Errorf(providers.Blocked, "a policy forbids it")
+	}
+	return v.Provider.Step(ctx, step)
+}
+
+func TestANodeThatIsGivenUpLeavesNoHook(t *testing.T) {
+	deletesNodes := []sandbox.Option{sandbox.WithCloudNodeCleanup()} // as the real Cluster API does
+	rig.Virtual(t, rig.Config{Cloud: rig.ClusterAPI, Nodes: 1, Stopped: true, Sandbox: deletesNodes}, func(r *rig.Rig) {
+		r.Provider = vetoed{r.Provider.(*clusterapi.Provider)}
+		r.Start(nil)
+		old := r.Nodes()[0].Name
+		r.Cloud.Publish(r.Group, "v2")
+		r.Apply("cycle")
+		r.Ends("cycle", v1.PhaseFailed, v1.ReasonCleanupIncomplete)
+		time.Sleep(time.Minute)
+		r.Expect(r.Cloud.(*kubecloud.Cloud).Store.Get(kubecloud.Machines, old) == nil, "the hook still holds the Machine")
 	})
 }

@@ -3,8 +3,10 @@ package shell
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -316,11 +318,19 @@ func (s *Shell) step(ctx context.Context, e *fact.Step) error {
 
 func (s *Shell) sweepCloud(ctx context.Context) error {
 	return s.callCloud(ctx, "Sweep", func(ctx context.Context) error {
-		return s.Provider.(providers.Sweeper).Sweep(ctx, func(old string) (underWay bool) {
+		var unsure atomic.Bool
+		err := s.Provider.(providers.Sweeper).Sweep(ctx, func(old string) (underWay bool) {
 			s.locked(func(time.Time) { underWay = s.core.Facts().UnderWay(old) })
 			// A successor has journals that we know nothing of.
-			return underWay || s.Cluster.Fence.Check(ctx) != nil
+			if !underWay && s.Cluster.Fence.Check(ctx) != nil {
+				unsure.Store(true)
+			}
+			return underWay || unsure.Load()
 		})
+		if err == nil && unsure.Load() {
+			return errors.New("not sweeping, as this controller may no longer be the writer")
+		}
+		return err
 	})
 }
 

@@ -263,6 +263,8 @@ func (p *pass) dropRun() {
 	// Its finalizer may have been removed by force, or a label that seemed to fail may
 	// have landed since the last lift.
 	p.out.Sweep = !same || r.Status.StartedAt != nil && r.Status.ChosenAt == nil
+	// A node that was given up has left the provider's marks where they were.
+	p.out.Sweep = p.out.Sweep || p.Provider.Sweeps && r.Status.Reason == v1.ReasonCleanupIncomplete
 	p.run, p.State.run, p.Behind, p.Clocks = nil, nil, "", fact.Clocks{}
 }
 
