@@ -83,10 +83,10 @@ mutants: need-go ## Take out one safeguard of the core at a time, and see the si
 # The peers are linted here, since that compiles them.
 interop: need-cluster need-karpenter need-clusterapi $(LINT)/.done ## Test against the real Karpenter and Cluster API; takes ARGS
 	for peer in interop/*/; do (cd "$$peer" && go mod tidy -diff && $(PEER) "$(LINT)/bin/golangci-lint" run ./...) || exit; done
-	GOGC=400 go test -tags interop -count 1 -timeout 0 -parallel 4 $(ARGS) ./internal/interop
+	GOGC=400 go test -tags interop -count 1 -timeout 0 -parallel 4 -skip TestComparison $(ARGS) ./internal/interop
 
 compare: need-cluster need-karpenter need-clusterapi ## Measure a rollout by Karpenter, by Cluster API, and by cyclekit on each
-	GOGC=400 go test -tags interop -v -timeout 60m -run '^$$' -bench Rollouts -benchtime 1x ./internal/interop
+	GOGC=400 go test -tags interop -v -count 1 -timeout 60m -parallel 2 -run TestComparison ./internal/interop
 
 bench: need-go need-cluster ## Measure what docs/performance.md reports; takes BENCH and RUNS
 	go test -run '^$$' -bench '$(BENCH)' -benchmem ./predicates ./ratelimiters ./cyclekit/gates

@@ -5,136 +5,146 @@ package interop
 import (
 	"fmt"
 	"slices"
-	"sync"
 	"testing"
 	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	v1 "github.com/cyclekit/kit/cyclekit/api/v1"
 	"github.com/cyclekit/kit/cyclekit/sandbox"
 	"github.com/cyclekit/kit/internal/kubecloud"
 	"github.com/cyclekit/kit/internal/rig"
+	"github.com/cyclekit/kit/providers/cloudsim"
 )
 
 const (
 	fleet, width, pods = 12, 3, 36
 	// stalled is how long a rollout of a bad image must stand still to count as stopped.
-	stalled = 75 * time.Second
+	stalled = time.Minute
 )
 
 // rollout is one way of rolling a drift out.
 type rollout struct {
+	*stage
 	name  string
 	kind  kubecloud.Kind
 	alone bool
 
-	took                        time.Duration
-	moves                       float64
-	nodesLost, lowest, podsLost int
+	took                           time.Duration
+	moves                          float64
+	nodesLost, mostLost, stillLost int
 }
 
-// BenchmarkRollouts prints the table in docs/performance.md.
-func BenchmarkRollouts(b *testing.B) {
+// TestComparison prints the table in docs/performance.md. Times are only reported.
+func TestComparison(t *testing.T) {
 	all := []*rollout{
 		{name: "Karpenter alone", kind: kubecloud.NodePool, alone: true}, {name: "cyclekit on Karpenter", kind: kubecloud.NodePool},
 		{name: "Cluster API alone", kind: kubecloud.MachineDeployment, alone: true}, {name: "cyclekit on Cluster API", kind: kubecloud.MachineDeployment},
 	}
-	for _, r := range all {
-		b.Run(r.name, r.good)
-	}
-	// These are not timed, and mostly wait.
-	b.Run("bad image", func(b *testing.B) {
-		var runs sync.WaitGroup
-		for _, r := range all {
-			runs.Go(func() { r.bad(b) })
+	t.Cleanup(func() {
+		if !t.Failed() {
+			fmt.Println("| Rolled out by | Time | Moves a pod | Bad image: nodes lost | Ready pods lost, at worst | In the end |\n|---|---|---|---|---|---|")
+			for _, r := range all {
+				fmt.Println(r.row())
+			}
 		}
-		runs.Wait()
 	})
-	if b.Failed() {
-		return
-	}
-	fmt.Println("| Rolled out by | Time | Moves a pod | Bad image: nodes lost | Ready pods lost at worst | And in the end |\n|---|---|---|---|---|---|")
 	for _, r := range all {
-		fmt.Printf("| %s | %.0f s | %.2f | %d of %d | %d of %d | %d |\n", r.name, r.took.Seconds(), r.moves, r.nodesLost, fleet, pods-r.lowest, pods, r.podsLost)
+		t.Run(r.name, func(t *testing.T) {
+			t.Parallel()
+			r.setUp(t)
+			r.good()
+			r.bad()
+			t.Log(r.row())
+			if !r.alone {
+				r.Expect(r.nodesLost == 0 && r.stillLost == 0, "a bad image has cost %d nodes and %d pods", r.nodesLost, r.stillLost)
+				r.Check()
+			}
+		})
 	}
 }
 
-// begin returns when the template was changed.
-func (r *rollout) begin(b *testing.B, image sandbox.ImageBehavior) (*stage, time.Time) {
-	s := newStage(b, setting{kind: r.kind, nodes: fleet, boot: 5 * time.Second, lingers: true, stopped: r.alone})
+func (r *rollout) row() string {
+	return fmt.Sprintf("| %s | %.0f s | %.2f | %d | %d | %d |", r.name, r.took.Seconds(), r.moves, r.nodesLost, r.mostLost, r.stillLost)
+}
+
+func (r *rollout) setUp(t *testing.T) {
+	r.stage = newStage(t, setting{kind: r.kind, nodes: fleet, boot: 5 * time.Second, lingers: true, stopped: r.alone})
+	r.Patience = 10 * time.Minute
 	// Three pods fill a node. With room to spare, Karpenter would shrink the pool instead of replacing it.
-	s.Must(s.Client.Create(s.Ctx, &corev1.LimitRange{
+	r.Must(r.Client.Create(r.Ctx, &corev1.LimitRange{
 		ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceDefault, Name: "size"},
 		Spec: corev1.LimitRangeSpec{Limits: []corev1.LimitRangeItem{
 			{Type: corev1.LimitTypeContainer, DefaultRequest: corev1.ResourceList{corev1.ResourceCPU: resource.MustParse("5")}},
 		}},
 	}))
-	s.Patience = 10 * time.Minute
-	s.Deploy(sandbox.Workload{Name: "web", Replicas: pods, MaxUnavailable: "25%"})
-	s.Box.SetImage("v2", image)
+	r.Deploy(sandbox.Workload{Name: "web", Replicas: pods, MaxUnavailable: "25%"})
+	r.Box.SetImage("bad", sandbox.ImageBehavior{PodsCrash: true})
 	type fields = kubecloud.Fields
 	switch {
 	case r.alone && r.kind.IsKarpenter():
-		s.Must(s.cloud.Store.Patch(kubecloud.NodePools, "workers", kubecloud.Nest([]fields{{"nodes": fmt.Sprint(width)}}, "spec", "disruption", "budgets")))
+		r.Must(r.cloud.Store.Patch(kubecloud.NodePools, "workers", kubecloud.Nest([]fields{{"nodes": fmt.Sprint(width)}}, "spec", "disruption", "budgets")))
 	case r.alone:
 		strategy := fields{"type": "RollingUpdate", "rollingUpdate": fields{"maxSurge": width, "maxUnavailable": 0}}
-		s.Must(s.cloud.Store.Patch(kubecloud.MachineDeployments, "workers", kubecloud.Nest(strategy, "spec", "rollout", "strategy")))
+		r.Must(r.cloud.Store.Patch(kubecloud.MachineDeployments, "workers", kubecloud.Nest(strategy, "spec", "rollout", "strategy")))
 	}
-	began := time.Now()
-	s.Cloud.Publish(s.Group, "v2")
-	if !r.alone {
-		s.Apply("roll", rig.Concurrency(width), rig.MaxSurge(width), settings(func(c *v1.CycleSettings) { c.RecoveryTimeout = "30s" }))
-	}
-	return s, began
 }
 
-func (r *rollout) good(b *testing.B) {
-	s, began := r.begin(b, sandbox.ImageBehavior{})
-	s.Until("the rollout", func() bool { return len(s.Originals()) == 0 && s.readyPods() == pods })
+// publish also makes a request of the image's name, unless the peer is alone.
+func (r *rollout) publish(image string) {
+	r.Cloud.Publish(r.Group, image)
 	if !r.alone {
-		s.Succeeds("roll")
+		r.Apply(image, rig.Concurrency(width), rig.MaxSurge(width), settings(func(c *v1.CycleSettings) { c.RecoveryTimeout = "30s" }))
+	}
+}
+
+func (r *rollout) good() {
+	began := time.Now()
+	r.publish("good")
+	r.Until("the rollout", func() bool { return len(r.Originals()) == 0 && r.readyPods() == pods })
+	if !r.alone {
+		r.Succeeds("good")
 	}
 	r.took = time.Since(began)
-	r.moves = r.report(s).MovesPerPod
-	b.Logf("%.0f s, %.2f moves a pod, and %d nodes in the end", r.took.Seconds(), r.moves, len(s.Cloud.Machines()))
+	report, err := r.Box.Report(r.Ctx)
+	r.Must(err)
+	r.moves = report.MovesPerPod
+	r.Logf("%s took %.0f s, and left %d nodes", r.name, r.took.Seconds(), len(r.Cloud.Machines()))
 }
 
-func (r *rollout) bad(b *testing.B) {
-	s, _ := r.begin(b, sandbox.ImageBehavior{PodsCrash: true})
-	if r.alone {
-		last, changed := "", time.Now()
-		s.Until("the rollout to stop", func() bool {
-			if now := fmt.Sprint(len(s.Originals()), len(s.Cloud.Machines())); now != last {
-				last, changed = now, time.Now()
-			}
-			return time.Since(changed) > stalled
-		})
-	} else {
-		s.Ends("roll", v1.PhaseFailed, v1.ReasonWorkloadsNotRecovered)
+func (r *rollout) bad() {
+	good := r.Cloud.Machines()
+	r.publish("bad")
+	last, changed := "", time.Now()
+	r.Until("the rollout to stop", func() bool {
+		r.stillLost = pods - r.readyPods()
+		r.mostLost = max(r.mostLost, r.stillLost)
+		if !r.alone {
+			return r.Request("bad").Status.Phase.Ended()
+		}
+		if now := fmt.Sprint(r.Cloud.Machines()); now != last {
+			last, changed = now, time.Now()
+		}
+		return time.Since(changed) > stalled
+	})
+	if !r.alone {
+		r.Ends("bad", v1.PhaseFailed, v1.ReasonWorkloadsNotRecovered)
 		time.Sleep(5 * time.Second)
 	}
-	r.nodesLost, r.lowest, r.podsLost = fleet-len(s.Originals()), r.report(s).LowestReady["default/web"], pods-s.readyPods()
-}
-
-// report holds only cyclekit to cyclekit's promises.
-func (r *rollout) report(s *stage) sandbox.Report {
-	if !r.alone {
-		return s.Check()
-	}
-	report, err := s.Box.Report(s.Ctx)
-	s.Must(err)
-	return report
-}
-
-func (s *stage) readyPods() (n int) {
-	for _, pod := range s.Pods() {
-		ready := func(c corev1.PodCondition) bool { return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue }
-		if pod.DeletionTimestamp == nil && slices.ContainsFunc(pod.Status.Conditions, ready) {
-			n++
+	r.stillLost = pods - r.readyPods()
+	for _, m := range good {
+		if !slices.ContainsFunc(r.Cloud.Machines(), func(now cloudsim.Machine) bool { return now.ID == m.ID && now.Phase == cloudsim.Running }) {
+			r.nodesLost++
 		}
 	}
-	return n
+}
+
+func (r *rollout) readyPods() int {
+	var web appsv1.Deployment
+	r.Must(r.Client.Get(r.Ctx, client.ObjectKey{Namespace: metav1.NamespaceDefault, Name: "web"}, &web))
+	return int(web.Status.ReadyReplicas)
 }

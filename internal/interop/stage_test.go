@@ -58,7 +58,7 @@ type stage struct {
 	history map[string]cloudsim.Machine
 }
 
-func newStage(t testing.TB, set setting) *stage {
+func newStage(t *testing.T, set setting) *stage {
 	t.Helper()
 	s := &stage{kind: set.kind, world: kubecloud.NewWorld(), history: map[string]cloudsim.Machine{}}
 	s.world.Lingers = set.lingers

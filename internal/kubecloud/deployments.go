@@ -46,6 +46,12 @@ func (c *Cloud) addTemplate(g *group, image string) Fields {
 }
 
 func (c *Cloud) publishToScalable(g *group, image string) {
+	// Under OnDelete, a set that becomes old is cut down to the Machines that its status has counted.
+	c.Store.Await(g.name+" to be counted", func() bool {
+		return !slices.ContainsFunc(c.Store.List(MachineSets, g.name), func(set *Object) bool {
+			return annotation(set, createsNone) != "true" && int(field[int64](set, "status", "replicas")) < replicas(set)
+		})
+	})
 	before := c.Store.List(Machines, g.name)
 	must(c.Store.Patch(c.kind.owner(), g.name, Nest(c.addTemplate(g, image), "spec", "template", "spec")))
 	c.awaitMembers(g, 0, "outdated", func(m *Object) bool {
