@@ -48,7 +48,9 @@ func (s *State) NodeChanged(providerID string, known bool, before, after *corev1
 	if !known && (!news || !fact.Ready(after) && before != nil || r != nil && r.ProviderID != "" || s.Status.Intent == nil) {
 		return false
 	}
-	if news && c.result.Next != providers.Done && c.result.Next != providers.Drain && c.err == nil {
+	// That a Node goes down is no cause to cut short a brief pause after the call that ended it.
+	expected := c.goal == providers.Retire && c.result.RetryAfter > 0 && c.result.RetryAfter <= time.Second
+	if news && !expected && c.result.Next != providers.Done && c.result.Next != providers.Drain && c.err == nil {
 		c.news, c.due = now, time.Time{}
 	}
 	s.drain.surplusEmpty = s.drain.surplusEmpty && !news
