@@ -90,10 +90,17 @@ func (s *simulation) issueExcuses(requests []v1.CycleNodeRequest) {
 			issue("autoscaler resizes", ownRebalance, "", 1, sandbox.Width)
 		}
 	}
-	// The group stays one machine larger for each surge that is undone, which every later launch shows.
+	// The group stays one machine larger for each surge that is undone. Every later launch shows
+	// that, and the checker reports it anew under each limit.
 	if s.surgesUndone > 0 {
 		issue("autoscaler shrinks", autoscalerUndid, "", s.surgesUndone, sandbox.NoResidue)
-		for range s.surgesUndone {
+		limits := 1
+		for _, e := range s.events {
+			if e.kind == "width changes" {
+				limits++
+			}
+		}
+		for range s.surgesUndone * limits {
 			issue("autoscaler shrinks", autoscalerUndid, "", s.surgesUndone, sandbox.Width)
 		}
 	}
