@@ -9,7 +9,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/utils/ptr"
 )
 
 // newName has one more letter than Karpenter's own names, so it is never one of those.
@@ -35,9 +34,8 @@ func successor(name string, pool *nodePool, old *nodeClaim) newClaim {
 			Labels: labels.Merge(template.Metadata.Labels, labels.Set{labelPool: pool.Name, class.Group + "/" + strings.ToLower(class.Kind): class.Name}),
 			// Without the hash, Karpenter would never see this claim drift.
 			Annotations: labels.Merge(template.Metadata.Annotations, labels.Set{poolHash: pool.Annotations[poolHash], poolHashVersion: pool.Annotations[poolHashVersion]}),
-			OwnerReferences: []metav1.OwnerReference{
-				{APIVersion: apiVersion, Kind: "NodePool", Name: pool.Name, UID: pool.UID, BlockOwnerDeletion: ptr.To(true)},
-			},
+			// It does not block the pool's deletion, for which some clusters ask leave to update finalizers.
+			OwnerReferences: []metav1.OwnerReference{{APIVersion: apiVersion, Kind: "NodePool", Name: pool.Name, UID: pool.UID}},
 		},
 		Spec: maps.Clone(template.Spec.whole),
 	}

@@ -51,7 +51,7 @@ metadata:
     karpenter.sh/nodepool-hash-version: v3
     karpenter.sh/do-not-disrupt: "true"
     karpenter.cyclekit.dev/shielded-for: web-old
-  ownerReferences: [{apiVersion: karpenter.sh/v1, kind: NodePool, name: web, uid: u1, blockOwnerDeletion: true}]
+  ownerReferences: [{apiVersion: karpenter.sh/v1, kind: NodePool, name: web, uid: u1}]
 spec:
   nodeClassRef: {group: karpenter.k8s.aws, kind: EC2NodeClass, name: default}
   taints: [{key: web, effect: NoSchedule}]
