@@ -238,7 +238,7 @@ func (p *pass) stepped(e *fact.Step) {
 		kind := providers.KindOf(e.Err)
 		refused := e.Unsent || kind != "" && kind != providers.OutcomeUnknown
 		p.Status.Intent.Answered = !c.inDoubt && (e.Err == nil || refused)
-		c.sent = c.sent || !refused && p.Status.Step == v1.StepTerminating
+		c.sent = c.sent || (!refused || c.inDoubt) && p.Status.Step == v1.StepTerminating
 		c.after, c.news, c.launched, p.pass.confirmed = p.Now, p.Now, now, false
 	}
 	if e.Err != nil {

@@ -89,10 +89,11 @@ func (p *pass) draining() error {
 		return err
 	}
 	if old != nil && (!p.drain.cordoned || !old.Spec.Unschedulable) {
+		p.drain.old = cordonState{} // first, since the write's answer shows a cordon and so skips all this
 		if err := p.Mark("cordon", old, false, p.cordon()); err != nil {
 			return err
 		}
-		p.drain.cordoned, p.drain.old = true, cordonState{}
+		p.drain.cordoned = true
 	}
 	if !p.mayEnd(old) {
 		return wait{reason: CutOff}
