@@ -124,7 +124,9 @@ func (j *judge) drainTried(from origin, e *fact.Evict) {
 		return
 	}
 	r.drained.start(j)
-	if pause := j.seen.total - r.lastTry; pause <= fact.Heartbeat && !j.during(BrokenWatch) {
+	// A provider cannot take a termination back, so that waits for as long as a budget refuses.
+	held := j.during(BrokenWatch) || from.step == v1.StepTerminating && j.during(BudgetRefuses)
+	if pause := j.seen.total - r.lastTry; pause <= fact.Heartbeat && !held {
 		r.tried += pause
 	}
 	if r.lastTry = j.seen.total; r.tried > longestDrain {

@@ -18,7 +18,8 @@ const (
 
 // kubelet is how a machine stands with the cluster.
 type kubelet struct {
-	joined bool
+	// hasDevice is set once its device plug-in runs.
+	joined, hasDevice bool
 	// These are when the faults that have struck it are over.
 	notReadyUntil, cutOffUntil, failsChecksUntil instant
 	// triggered is when its pre-termination check was, or nil.
@@ -73,7 +74,7 @@ func (w *world) register(m *machine) {
 		n = &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: m.nodeName, Labels: map[string]string{corev1.LabelTopologyZone: m.zone}}}
 	}
 	n.Labels[corev1.LabelHostname], n.Status.Allocatable = m.nodeName, nil
-	if m.record.offeredDevice {
+	if m.kubelet.hasDevice {
 		defer w.offerDevice(m)
 	}
 	n.Spec.ProviderID, n.Status.NodeInfo.BootID = providerPrefix+m.nodeName, m.name

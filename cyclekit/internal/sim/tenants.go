@@ -71,6 +71,7 @@ func (w *world) admits(o *workload, n *corev1.Node) bool {
 }
 
 func (w *world) offerDevice(m *machine) {
+	m.kubelet.hasDevice = true
 	if n := w.nodeOf(m); n != nil && w.setup.Tenant == GPU {
 		m.record.offeredDevice = true
 		w.editNode(n.Name, func(n *corev1.Node) { n.Status.Allocatable = corev1.ResourceList{gpu: resource.MustParse("8")} })

@@ -120,7 +120,7 @@ func (p *pass) noteWorkload(w *fact.ReadWorkload) {
 type baselineRead struct {
 	version string
 	at      time.Time
-	// full is set if the baseline cannot rise.
+	// full is set if the baseline cannot rise. Only an owner that says how many pods it wants is.
 	full bool
 }
 
@@ -128,10 +128,10 @@ func (p *pass) noteBaseline(w *fact.ReadWorkload, baseline int32) {
 	if p.drain.baselines == nil {
 		p.drain.baselines = map[fact.Workload]baselineRead{}
 	}
-	p.drain.baselines[w.Workload] = baselineRead{w.Version, w.At, baseline >= w.Replicas}
+	p.drain.baselines[w.Workload] = baselineRead{w.Version, w.At, baseline >= w.Replicas && !w.Uncounted}
 }
 
-// raiseBaseline follows a workload that lacked pods, up to the first eviction. Otherwise:
+// raiseBaseline follows a workload that lacked pods, up to the last eviction. Otherwise:
 //
 //  1. The baseline is read while one of three pods is not Ready.
 //  2. The budget holds the drain until it is, and then lets another go.
@@ -139,8 +139,8 @@ func (p *pass) noteBaseline(w *fact.ReadWorkload, baseline int32) {
 func (p *pass) raiseBaseline(noted *v1.MovedWorkload) error {
 	key := keyOf(noted)
 	// An operator may answer a refusal with another replica.
-	mayGrow := slices.Contains(p.drain.held, key) && p.Since(p.drain.baselines[key].at) >= time.Second
-	if len(noted.Evictions) > 0 || p.drain.baselines[key].full && !mayGrow {
+	mayGrow := len(noted.Evictions) == 0 && slices.Contains(p.drain.held, key) && p.Since(p.drain.baselines[key].at) >= time.Second
+	if p.drain.baselines[key].full && !mayGrow {
 		return nil
 	}
 	w, err := p.readWorkload(key)

@@ -145,8 +145,7 @@ func (p *pass) schedule() {
 	}
 }
 
-// confirm looks again with nothing from a cache but the Nodes, which the request will
-// read live itself.
+// confirm looks again with nothing from a cache but the Nodes that a rollout will read live itself.
 func (p *pass) confirm() error {
 	e, err := fact.Ask(&p.Pass, "", &fact.ReadNodeGroup{Name: p.object.Name})
 	if err != nil {
@@ -157,7 +156,27 @@ func (p *pass) confirm() error {
 		return errWait // the cache will bring another pass
 	}
 	p.object = live
-	return p.look(true)
+	if err := p.readBroken(); err != nil {
+		return err
+	}
+	if err := p.look(true); err != nil {
+		return err
+	}
+	return p.readBroken() // another may have fallen due meanwhile
+}
+
+// readBroken brings the cache up to date about the nodes that a repair would name. A repair
+// replaces them however well they are, and a watch can break while a node is not Ready.
+func (p *pass) readBroken() error {
+	if !p.repair.generate {
+		return nil
+	}
+	for _, name := range p.repair.nodes {
+		if _, err := p.LiveNode(name); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // look fills in the finding.
