@@ -3,6 +3,7 @@ package v1
 import (
 	"regexp"
 	"strconv"
+	"strings"
 	"time"
 )
 
@@ -20,7 +21,11 @@ func (d Duration) Or(fallback time.Duration) time.Duration {
 	if d == "" {
 		return fallback
 	}
-	parsed, err := time.ParseDuration(daysOrWeeks.ReplaceAllStringFunc(string(d), inHours))
+	text := string(d)
+	if strings.ContainsAny(text, "dw") {
+		text = daysOrWeeks.ReplaceAllStringFunc(text, inHours)
+	}
+	parsed, err := time.ParseDuration(text)
 	if err != nil {
 		return fallback
 	}

@@ -13,11 +13,16 @@ import (
 type lane struct {
 	// turn is the node that may call the provider, and line those that are next.
 	turn string
-	line []string
+	line []waiter
 	// unused is set until a node that was handed the turn takes it.
 	unused bool
 	// readers are woken when a read ends.
 	readers []Key
+}
+
+type waiter struct {
+	name    string
+	hurries bool
 }
 
 func (s *State) lane(group string) *lane {
@@ -29,10 +34,20 @@ func (s *State) lane(group string) *lane {
 
 func (l *lane) open(name string) bool { return l.turn == "" || l.turn == name }
 
+// join puts one that hurries behind the others that do, and any other at the end.
+func (l *lane) join(w waiter) {
+	at := slices.IndexFunc(l.line, func(other waiter) bool { return !other.hurries })
+	if at < 0 || !w.hurries {
+		at = len(l.line)
+	}
+	l.line = slices.Insert(l.line, at, w)
+}
+
 // passTurn follows a node's decision. A turn spans the question to the provider, the save
 // of its intent and the call.
 func (s *State) passTurn(group, name string, d node.Decision) {
 	l := s.lane(group)
+	named := func(w waiter) bool { return w.name == name }
 	switch {
 	case d.HoldsTurn:
 		l.turn, l.unused = name, false
@@ -40,13 +55,13 @@ func (s *State) passTurn(group, name string, d node.Decision) {
 		// It has reads to make first. If they cost it the turn, it would queue and make them again.
 	case l.turn == name:
 		if l.turn, l.unused = "", len(l.line) > 0; l.unused {
-			l.turn, l.line = l.line[0], l.line[1:]
+			l.turn, l.line = l.line[0].name, l.line[1:]
 			s.wake(Node, l.turn, 0)
 		}
-	case d.AwaitsTurn && !slices.Contains(l.line, name):
-		l.line = append(l.line, name)
+	case d.AwaitsTurn && !slices.ContainsFunc(l.line, named):
+		l.join(waiter{name, d.Hurries})
 	case !d.AwaitsTurn && d.Effect == nil:
-		l.line = without(l.line, name)
+		l.line = slices.DeleteFunc(l.line, named)
 	}
 }
 

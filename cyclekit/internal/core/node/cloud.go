@@ -81,6 +81,16 @@ func (p *pass) takeTurn() error {
 	return nil
 }
 
+// hurries reports whether the node's turn goes before others. Otherwise nodes that began together
+// would stay together, and each would wait for all the others' calls at every step.
+func (p *pass) hurries() bool {
+	if p.Status.Step == v1.StepTerminating {
+		_, present := p.Groups.Get(p.Spec.Group).Latest.Present(&p.Spec.Node)
+		return !present
+	}
+	return p.Status.Step == v1.StepSurging && p.Status.Intent == nil
+}
+
 // ask moves the provider toward the current step's goal, as far as one mutation. It
 // returns nil if the answer, which is in p.cloud, is Done or Drain. No other code can
 // change the cloud, so a step that does not ask cannot launch or end a machine.

@@ -268,6 +268,7 @@ func (p *pass) rest(err error) {
 		p.Tell(p.pass.watch)
 	}
 	p.out.AwaitsTurn, p.pass = errors.Is(err, errTurn), passState{}
+	p.out.Hurries = p.out.AwaitsTurn && p.hurries()
 	p.Rest(p.Name, failed, short)
 }
 

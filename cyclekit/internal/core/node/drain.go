@@ -25,6 +25,8 @@ const forcedPatience = 30 * time.Second
 // drainState spares writes that a lagging watch would otherwise repeat.
 type drainState struct {
 	shielded []types.UID
+	// newSeen is when the replacement's Node first was.
+	newSeen  time.Time
 	cordoned bool
 	// seenDown is set once a live read has borne out that the old node is down.
 	seenDown bool
@@ -297,7 +299,7 @@ func (p *pass) evict(node string, e *fact.Evict) (*fact.Evict, error) {
 	}
 	e.Pods = slices.Clone(e.Pods)
 	for i := range e.Pods {
-		if version, moved := d.moved[e.Pods[i].UID]; moved && version == e.Pods[i].ResourceVersion {
+		if version, moved := d.moved[e.Pods[i].UID]; moved && (version == e.Pods[i].ResourceVersion || halfEvicted(&e.Pods[i])) {
 			e.Pods[i].DeletionTimestamp = &metav1.Time{Time: p.Now.Time.Add(time.Minute)}
 		}
 	}
@@ -306,6 +308,13 @@ func (p *pass) evict(node string, e *fact.Evict) (*fact.Evict, error) {
 		p.WakeIn(e.Progress.RetryAfter)
 	}
 	return e, err
+}
+
+// halfEvicted reports whether pod is between the two writes that an eviction makes.
+func halfEvicted(pod *corev1.Pod) bool {
+	return pod.DeletionTimestamp == nil && slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
+		return c.Type == corev1.DisruptionTarget && c.Status == corev1.ConditionTrue
+	})
 }
 
 func (p *pass) evicted(e *fact.Evict) {

@@ -186,7 +186,7 @@ func (p *pass) replacementServes(confirm bool) error {
 		if p.Clocks.Reset(clockNewDown); r.BootID != "" && node.Status.NodeInfo.BootID != r.BootID {
 			return p.vetAgain()
 		}
-		return nil
+		return p.shieldReplacement()
 	}
 
 	// One that keeps blinking is never down, and must not hold the node for ever.

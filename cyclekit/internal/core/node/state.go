@@ -89,6 +89,8 @@ type Decision struct {
 	fact.Decision
 	// HoldsTurn keeps the group's turn through the effect, and AwaitsTurn asks for it.
 	HoldsTurn, AwaitsTurn bool
+	// Hurries is set if that turn would free a place, or launch into one that is idle.
+	Hurries bool
 	// Booting is for how long its replacement has been, and Booted says that it is usable.
 	Booting time.Duration
 	Booted  bool

@@ -36,10 +36,11 @@ func (p *pass) surging() error {
 		return w
 	}
 	if err == nil || p.isStored() {
-		for _, node := range []*corev1.Node{p.old(), p.replacement()} {
-			if err := p.shield(node); err != nil {
-				return err
-			}
+		if err := p.shield(p.old()); err != nil {
+			return err
+		}
+		if err := p.shieldReplacement(); err != nil {
+			return err
 		}
 	}
 	return p.awaitUsable(err)
@@ -100,6 +101,26 @@ func (p *pass) shield(node *corev1.Node) error {
 	}
 	p.drain.shielded = append(p.drain.shielded, node.UID)
 	return nil
+}
+
+// shieldDelay is how long a new Node is left to the controllers that write to it first, as our
+// write would only conflict with theirs. The autoscaler takes minutes to call a node unneeded.
+const shieldDelay = 500 * time.Millisecond
+
+func (p *pass) shieldReplacement() error {
+	node := p.replacement()
+	if node == nil {
+		return nil
+	}
+	if p.drain.newSeen.IsZero() {
+		p.drain.newSeen = p.Now.Time
+	}
+	// A back end with a shield of its own may be quicker to remove an empty node.
+	if left := shieldDelay - p.Since(p.drain.newSeen); left > 0 && len(p.Provider.Shields) == 0 {
+		p.WakeIn(left)
+		return nil
+	}
+	return p.shield(node)
 }
 
 func (p *pass) shields() []marks.Shared {

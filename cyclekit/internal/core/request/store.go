@@ -1,6 +1,7 @@
 package request
 
 import (
+	"reflect"
 	"slices"
 	"time"
 
@@ -41,7 +42,7 @@ func (p *pass) report() error {
 	}
 	p.summarise()
 	was, now := p.stored, p.status
-	if equality.Semantic.DeepEqual(was, now) && !p.Clocks.WorthSaving() {
+	if sameStatus(was, now) && !p.Clocks.WorthSaving() {
 		return nil
 	}
 	urgent := was.Phase != now.Phase || was.Reason != now.Reason || !slices.Equal(was.Groups, now.Groups) ||
@@ -55,6 +56,11 @@ func (p *pass) report() error {
 	}
 	p.pass.reported = true
 	return p.save()
+}
+
+// sameStatus tries the plain comparison first, which is far cheaper and mostly enough.
+func sameStatus(a, b *v1.CycleNodeRequestStatus) bool {
+	return reflect.DeepEqual(a, b) || equality.Semantic.DeepEqual(a, b)
 }
 
 func later(a, b time.Time) time.Time {
