@@ -131,4 +131,9 @@ type Result struct {
 	// RetryAfter, with Wait, is how long another step would be pointless. Zero
 	// leaves the pace to the caller.
 	RetryAfter time.Duration
+	// Final, with the last mutation of a Retire, says that the cloud has begun to terminate
+	// the old machine and cannot fail to. The next replacement may then start as soon as that
+	// machine's kubelet has stopped. Leave it unset if the machine keeps anything that the
+	// next one needs, such as a host.
+	Final bool
 }

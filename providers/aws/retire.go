@@ -33,7 +33,9 @@ func (m move) retire(ctx context.Context) (providers.Result, error) {
 			// Either this read is old or someone has ended the standby. Time tells.
 			return m.awaitState(old)
 		}
-		return m.finishOff(ctx, old)
+		result, err := m.finishOff(ctx, old)
+		result.Final = m.Sent && err == nil
+		return result, err
 	}
 
 	if !r.Retiring {

@@ -33,16 +33,16 @@ func (s *State) wakeNodes(match func(*node.State) bool) {
 
 // standing is what others have to know of a node at once.
 type standing struct {
-	owner                                       types.UID
-	request                                     string
-	failed, leftover, unreadable, settled, over bool
+	owner                                             types.UID
+	request                                           string
+	failed, leftover, unreadable, settled, takesPlace bool
 }
 
 func standingOf(n *node.State) standing {
 	return standing{
 		owner: n.Owner, request: n.Spec.RequestName,
 		failed: n.Status.Failure != nil, leftover: n.Status.Leftover != "", unreadable: n.Unreadable != nil,
-		settled: n.Status.Step == v1.StepFinished && n.HasOutcome(), over: n.Over,
+		settled: n.Status.Step == v1.StepFinished && n.HasOutcome(), takesPlace: n.TakesPlace(),
 	}
 }
 
@@ -78,8 +78,11 @@ func (s *State) decideNode(name string) fact.Decision {
 	case n.Status.Step != step || n.Waiting != waiting:
 		s.wake(Request, now.request, statusDelay)
 	}
-	if d.Gone || now.request != was.request || cordoned && n.Status.CordonedAt == nil {
+	if d.Gone || now.request != was.request || now.takesPlace != was.takesPlace || cordoned && n.Status.CordonedAt == nil {
 		s.wakeNodes(func(n *node.State) bool { return n.Status.Step == v1.StepQueued })
+	}
+	if step == v1.StepTerminating && (n.Status.Step != step || d.Gone) {
+		s.wakeNodes(func(n *node.State) bool { return n.Status.Step == v1.StepConfirming })
 	}
 	return d.Decision
 }

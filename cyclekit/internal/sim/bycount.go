@@ -27,7 +27,9 @@ func (m *move) byCount() providers.Result {
 		return m.surge(old)
 	case providers.Retire:
 		if listed {
-			return m.end(old)
+			result := m.end(old)
+			result.Final = m.mutation != nil
+			return result
 		}
 		return done
 	case providers.Replace:

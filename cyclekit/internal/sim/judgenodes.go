@@ -255,8 +255,22 @@ func (j *judge) machineEnded(from origin, e *fact.Step, m *machine) {
 		j.violate(Pods, m, "%s was terminated with no cordon", m.name)
 	}
 	if old {
+		j.countTerminating(from, m)
 		from.request.firstRetired.start(j)
 		j.waitedFor(from, m)
+	}
+}
+
+// countTerminating checks how many old machines a request has on their way out, with m.
+func (j *judge) countTerminating(from origin, m *machine) {
+	ending := 0
+	for other := range j.api.journals.All {
+		if r := j.journals[other.Name]; other.Spec.RequestUID == from.journal.Spec.RequestUID && r.old.record.ended && !r.old.gone && !r.takenOver {
+			ending++
+		}
+	}
+	if limit := from.request.settings.concurrency(); ending > limit && !from.record.takenOver {
+		j.violate(Width, m, "%s makes %d machines that are being terminated, and the limit is %d", m.name, ending, limit)
 	}
 }
 

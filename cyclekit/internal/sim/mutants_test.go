@@ -47,6 +47,8 @@ var mutants = []mutant{
 	without("agents-are-ready", Checks, always("node/vet.go", "len(p.Spec.Agents) == 0")),
 	without("agents-are-read-live", Checks, skip("node/vet.go", "p.agentsReady(node, !soaking)")),
 	without("workloads-recover", Checks, skip("node/recovery.go", "p.whole(false, nil)")),
+	without("baseline-rises-between-evictions", Checks, swap("node/workloads.go", "if «p.drain.baselines[key].full && !mayGrow» {", "len(noted.Evictions) > 0 || p.drain.baselines[key].full && !mayGrow")),
+	without("operator-may-add-a-pod", Checks, always("node/workloads.go", "w.Replicas && «!w.Uncounted»")),
 	without("baseline-rises", Checks, skip("node/workloads.go", "p.raiseBaseline(noted)")),
 
 	// Workloads.
@@ -94,6 +96,8 @@ var mutants = []mutant{
 	without("old-node-is-uncordoned-first", Capacity, skip("node/rollback.go", "p.uncordon()")),
 	without("old-node-is-ready-in-a-rollback", Capacity, never("node/rollback.go", "if «!fact.Ready(old)» {")),
 	without("concurrency", Width, always("node/queue.go", "cordoned < p.orders.Concurrency")),
+	without("place-is-kept-until-the-end-is-certain", Width, always("node/terminate.go", "return «p.cloud.final» &&")),
+	without("terminations-keep-to-concurrency", Width, never("node/terminate.go", "shutDown && terminating >= p.orders.Concurrency")),
 	without("max-surge", Width, always("request/start.go", "p.places() < width")),
 	without("canary-goes-alone", Width, never("request/gates.go", "canaries > 0 && len(p.inFlight) >= canaries")),
 
@@ -139,6 +143,7 @@ var mutants = []mutant{
 
 	// NodeGroups.
 	without("repair-is-due", Deadlines, never("nodegroup/survey.go", "now.Before(e.due())")),
+	without("broken-nodes-are-read-live", Deadlines, always("nodegroup/decide.go", "if «!p.repair.generate» {")),
 	without("repairs-are-cut-off", Width, never("nodegroup/verdict.go", "ask(cutOffs, lead); «v.withheld»")),
 	without("leftovers-are-not-tidied", TrueEnding, always("nodegroup/tidy.go", "len(r.Status.Leftovers) == 0")),
 }

@@ -80,7 +80,12 @@ type Journal struct {
 	Evicting bool
 	// Over is set once all is done but the storing of its record.
 	Over bool
+	// ShutDown is set once its old machine has, and only reads of the cloud are awaited.
+	ShutDown bool
 }
+
+// TakesPlace reports whether j counts against concurrency and maxSurge.
+func (j *Journal) TakesPlace() bool { return !j.Over && !j.ShutDown }
 
 // Machines returns those that j names: the old one, its replacement and the surplus.
 func (j *Journal) Machines() []*v1.NodeIdentity {

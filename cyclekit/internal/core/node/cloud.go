@@ -38,6 +38,8 @@ type cloudState struct {
 	due, launched time.Time
 	// timed is set if due is for a read of its own, and not for one that is under way by then.
 	timed bool
+	// timedAt is when that read was asked for. It is timed to show the news that comes meanwhile.
+	timedAt fact.Moment
 	// err is returned again until due.
 	err      error
 	failures int
@@ -46,6 +48,8 @@ type cloudState struct {
 	// inDoubt is set if a call before the last may still be on its way, and sent once any
 	// call to end the old machine may have landed.
 	inDoubt, sent bool
+	// final is set once the provider has said that the old machine's end is certain.
+	final bool
 }
 
 func goalOf(j *v1.CycleNodeStatus) providers.Goal {
@@ -139,7 +143,7 @@ func (p *pass) pollIsDue() bool {
 func (p *pass) getReady(drained bool) (*fact.Read, error) {
 	c, need := &p.cloud, p.nextRead(false)
 	if c.timed && !p.Now.Time.Before(c.due) {
-		c.timed, c.news = false, p.Now
+		c.timed, c.timedAt, c.news = false, p.Now, p.Now
 	}
 	if c.result.Next == providers.Drain && drained {
 		need.After = c.after // the drain is the news, and needs no other read
@@ -147,7 +151,7 @@ func (p *pass) getReady(drained bool) (*fact.Read, error) {
 		return nil, nil
 	}
 	if group := p.Groups.Get(p.Spec.Group); c.news.After(need.After) && !group.Meets(group.Latest, need, p.Now.Time) {
-		need.After = c.news
+		need.After = cmp.Or(c.timedAt, c.news)
 	}
 	read, err := p.read(need)
 	if err != nil {
@@ -233,7 +237,7 @@ func (p *pass) keepState(answer providers.Result) {
 // stepped takes in what the provider has answered, as far as that needs no effect.
 func (p *pass) stepped(e *fact.Step) {
 	c, now, sent := &p.cloud, p.Now.Time, e.Step.Intent != ""
-	c.result, c.read, c.due, c.err = providers.Result{}, nil, time.Time{}, e.Err
+	c.result, c.read, c.due, c.timedAt, c.err = providers.Result{}, nil, time.Time{}, fact.Moment{}, e.Err
 	if !sent && e.Err == nil && e.Answer.Next == providers.Call {
 		// Undoing can mean setting a size, which must allow for the peers' calls.
 		c.settle = c.goal == providers.RollBack || c.goal == providers.KeepBoth
@@ -250,6 +254,7 @@ func (p *pass) stepped(e *fact.Step) {
 		p.Status.Intent.Answered = !c.inDoubt && (e.Err == nil || refused)
 		c.sent = c.sent || (!refused || c.inDoubt) && p.Status.Step == v1.StepTerminating
 		c.after, c.news, c.launched, p.pass.confirmed = p.Now, p.Now, now, false
+		c.final = c.final || e.Answer.Final && e.Err == nil && c.goal == providers.Retire
 	}
 	if e.Err != nil {
 		c.failures++

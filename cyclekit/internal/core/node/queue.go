@@ -56,7 +56,7 @@ func (p *pass) queued() error {
 func (p *pass) hasRoom() bool {
 	cordoned := 0
 	for _, j := range p.Journals {
-		if j != &p.Journal && j.Status.CordonedAt != nil && (j.Owner == p.Spec.RequestUID || j.Spec.RequestUID == p.Spec.RequestUID) {
+		if j != &p.Journal && j.Status.CordonedAt != nil && j.TakesPlace() && (j.Owner == p.Spec.RequestUID || j.Spec.RequestUID == p.Spec.RequestUID) {
 			cordoned++
 		}
 	}

@@ -24,6 +24,9 @@ func (p *pass) confirming() error {
 		}
 		return holdFor("load balancers to let go of the node")
 	}
+	if err := p.roomToTerminate(); err != nil {
+		return cmp.Or(p.watchBoth(false), err)
+	}
 	if err := p.hook(fact.BeforeTermination); err != nil {
 		if _, waits := waitIn(err); waits {
 			return cmp.Or(p.watchBoth(false), err)
@@ -128,6 +131,7 @@ func (p *pass) guardTermination(read *fact.Read) error {
 // terminating ends the old machine, and waits until it is gone.
 func (p *pass) terminating() error {
 	status, old := &p.Status, &p.Spec.Node
+	p.ShutDown = p.ShutDown || p.hasShutDown()
 	err := p.askWithSurplus()
 	w, waits := waitIn(err)
 	// Under TerminateFirst nothing has changed as long as every call was refused.
@@ -171,6 +175,27 @@ func (p *pass) terminating() error {
 	}
 	status.Retired = true
 	return p.leave(terminated)
+}
+
+// hasShutDown reports whether the node can give up its places, as nothing is left to wait for but
+// the cloud's word that a machine which has stopped is gone.
+func (p *pass) hasShutDown() bool {
+	return p.cloud.final && !fact.Ready(p.old()) && !p.Status.RecoverLast && p.Status.Surplus == nil
+}
+
+// roomToTerminate keeps terminations within concurrency, although nodes that have shut down no longer
+// count. A lifecycle hook may stop a kubelet and then work for hours, on one machine at a time.
+func (p *pass) roomToTerminate() error {
+	terminating, shutDown := 0, false
+	for _, j := range p.Journals {
+		if j.Owner == p.Owner && j.Status.Step == v1.StepTerminating {
+			terminating, shutDown = terminating+1, shutDown || j.ShutDown
+		}
+	}
+	if shutDown && terminating >= p.orders.Concurrency {
+		return holdFor("an earlier node's machine to be gone")
+	}
+	return nil
 }
 
 // keepEmpty cordons a machine's Node again while a hook holds up its end, and moves the pods that

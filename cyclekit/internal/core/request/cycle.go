@@ -88,7 +88,7 @@ func (p *pass) gather() (beside int) {
 			if !named {
 				p.WakeIn(5 * time.Second) // its changes wake another name
 			}
-		} else if !p.settings.Repair && !j.Over && slices.Contains(p.status.Groups, j.Spec.Group) {
+		} else if !p.settings.Repair && j.TakesPlace() && slices.Contains(p.status.Groups, j.Spec.Group) {
 			beside++
 		}
 	}

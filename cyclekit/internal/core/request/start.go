@@ -54,7 +54,7 @@ func (p *pass) fill(width int) error {
 // places counts the nodes in flight that take one up.
 func (p *pass) places() (n int) {
 	for _, j := range p.inFlight {
-		if !j.Over {
+		if j.TakesPlace() {
 			n++
 		}
 	}
