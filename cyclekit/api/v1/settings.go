@@ -114,7 +114,8 @@ type CycleSettings struct {
 	Strategy Strategy `json:"strategy,omitempty"`
 
 	// Concurrency is how many nodes may be cordoned at once: a count, or a percent
-	// of the chosen nodes, rounded down to at least 1.
+	// of the chosen nodes, rounded down to at least 1. A node whose kubelet has stopped for
+	// its machine's termination may no longer count, here or against maxSurge.
 	// +kubebuilder:default=1
 	// +kubebuilder:validation:XIntOrString
 	// +kubebuilder:validation:MaxLength=16

@@ -271,7 +271,8 @@ spec:
                     default: 1
                     description: |-
                       Concurrency is how many nodes may be cordoned at once: a count, or a percent
-                      of the chosen nodes, rounded down to at least 1.
+                      of the chosen nodes, rounded down to at least 1. A node whose kubelet has stopped for
+                      its machine's termination may no longer count, here or against maxSurge.
                     maxLength: 16
                     x-kubernetes-int-or-string: true
                     x-kubernetes-validations:
