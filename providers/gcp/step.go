@@ -146,6 +146,11 @@ func (m move) replace(ctx context.Context) (providers.Result, error) {
 	case !m.Calls[intent].MayHaveLanded() && len(m.Group.ReplaceBlockers) > 0:
 		return m.Fail(providers.Errorf(providers.Blocked, "%s", strings.Join(m.Group.ReplaceBlockers, "; ")))
 	}
+	if finished := m.Record.Recreate.Finished; !finished.IsZero() && time.Since(finished) > turn.Lag {
+		// A recreation can fall between two reads. It may also be queued still, so this is no proof.
+		return m.Wait("the group has accepted the call to recreate %s, which still has its ID: either that has not begun, "+
+			"or a rebuilt machine cannot be told from the old one", member.ID)
+	}
 	if time.Since(m.Record.Refused) < turn.Lag {
 		return m.Wait("waiting to see whether %s is leaving the group", member.ID)
 	}

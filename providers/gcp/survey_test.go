@@ -233,12 +233,14 @@ func TestRoleGrantsExactlyWhatIsCalled(t *testing.T) {
 func TestSelfTestFindsEachBrokenAssumption(t *testing.T) {
 	type oddity struct {
 		deny, says, instead, want string
-		lag                       time.Duration
+		lag, poll                 time.Duration
 	}
 	oddities := []oddity{
 		{want: "Passed"},
 		{lag: 30 * time.Second, want: "FAIL  Reads show"},
 		{says: `"id": *"\d+"`, instead: `"id":"7"`, want: "a rebuilt machine cannot be told from the old one"},
+		// No read catches the VM being recreated.
+		{says: `"id": *"\d+"`, instead: `"id":"7"`, poll: 10 * time.Second, want: "a rebuilt machine cannot be told from the old one"},
 		{says: `"name": *"(gke-prod-workers-\w{8})"`, instead: `"name":"$1","preservedStateFromConfig":{"metadata":{"a":"b"}}`, want: "FAIL  A VM made by createInstances"},
 	}
 	for _, permission := range role(t) {
@@ -259,7 +261,7 @@ func TestSelfTestFindsEachBrokenAssumption(t *testing.T) {
 			says := regexp.MustCompile(o.says)
 			provider := rewriting(t, sim, func(*http.Request) int { return 0 },
 				func(_ *http.Request, body []byte) []byte { return says.ReplaceAll(body, []byte(o.instead)) }, gcp.WithGKE(), gcp.WithMaintenance())
-			report := selftest.Run(t.Context(), provider, selftest.Options{Group: group, Confirm: group, Poll: time.Second, Patience: 3 * time.Minute}).String()
+			report := selftest.Run(t.Context(), provider, selftest.Options{Group: group, Confirm: group, Poll: max(o.poll, time.Second), Patience: 3 * time.Minute}).String()
 			lines := slices.DeleteFunc(strings.Split(report, "\n"), func(line string) bool { return strings.HasPrefix(line, "ok") })
 			if !strings.Contains(strings.Join(lines, "\n"), o.want) || strings.Contains(report, gcpsim.Project) {
 				t.Errorf("want %q, and no project, in:\n%s", o.want, report)
