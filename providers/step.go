@@ -132,7 +132,7 @@ type Result struct {
 	// leaves the pace to the caller.
 	RetryAfter time.Duration
 	// Final, with the last mutation of a Retire, says that the cloud has begun to terminate
-	// the old machine and cannot fail to. The next replacement may then start as soon as that
+	// the old machine, which will never serve again. The next replacement may then start as soon as that
 	// machine's kubelet has stopped. Leave it unset if the machine keeps anything that the
 	// next one needs, such as a host.
 	Final bool

@@ -121,13 +121,19 @@ func TestATryDoesNotReadEveryOwnerOverAndOver(t *testing.T) {
 		r.Deploy(sandbox.Workload{Name: "db", MinAvailable: "1"})
 		for _, name := range strings.Split("abcdefghijklmnopqrst", "") {
 			r.Deploy(sandbox.Workload{Name: name})
+			place(r, "operated-"+name, r.Nodes()[0].Name, func(p *corev1.Pod) {
+				p.OwnerReferences[0].APIVersion, p.OwnerReferences[0].Kind, p.Spec.RestartPolicy = "example.com/v1", "Cache", corev1.RestartPolicyAlways
+			})
 		}
-		var reads atomic.Int64
+		var reads, lists atomic.Int64
 		r.Start(func(c *rest.Config) {
 			c.Wrap(func(next http.RoundTripper) http.RoundTripper {
 				return rig.Transport(func(req *http.Request) (*http.Response, error) {
 					if strings.Contains(req.URL.Path, "/replicasets/a-") {
 						reads.Add(1)
+					}
+					if strings.HasSuffix(req.URL.Path, "/namespaces/default/pods") && !req.URL.Query().Has("labelSelector") {
+						lists.Add(1)
 					}
 					return next.RoundTrip(req)
 				})
@@ -136,6 +142,7 @@ func TestATryDoesNotReadEveryOwnerOverAndOver(t *testing.T) {
 		r.Apply("all")
 		r.Ends("all", v1.PhaseFailed, v1.ReasonNodesBlocked)
 		r.Expect(reads.Load() > 0 && reads.Load() < 100, "one owner was read %d times in an hour", reads.Load())
+		r.Expect(lists.Load() > 0 && lists.Load() < 1000, "an operator's twenty objects cost %d lists of their namespace in an hour", lists.Load())
 	})
 }
 

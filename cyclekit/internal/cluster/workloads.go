@@ -39,9 +39,7 @@ func emptyWorkload(kind string) (client.Object, client.ObjectList) {
 func (c *Cluster) ReadWorkload(ctx context.Context, e *fact.ReadWorkload) (err error) {
 	object, _ := emptyWorkload(e.Workload.Kind)
 	if object == nil {
-		e.Version, err = c.countPods(ctx, e, nil)
-		e.Replicas, e.Uncounted = e.Pods, true
-		return err
+		return c.countNamespace(ctx, e)
 	}
 	err = c.Live.Get(ctx, client.ObjectKey{Namespace: e.Workload.Namespace, Name: e.Workload.Name}, object)
 	if e.Version = object.GetResourceVersion(); apierrors.IsNotFound(err) || err == nil && object.GetDeletionTimestamp() != nil {
@@ -91,13 +89,39 @@ func wantedOf(job *batchv1.Job) int32 {
 // countPods fills in e's counts from the pods themselves, and returns the version of their list.
 func (c *Cluster) countPods(ctx context.Context, e *fact.ReadWorkload, selector *metav1.LabelSelector) (string, error) {
 	return c.eachPod(ctx, e.Workload.Namespace, selector, func(pod *corev1.Pod) {
-		if owner, _ := fact.OwnerOf(pod); owner != e.Workload || pod.DeletionTimestamp != nil || pod.Status.Phase == corev1.PodSucceeded {
-			return
-		}
-		if e.Pods++; drain.Ready(pod) {
-			e.Ready++
+		if owner, _ := fact.OwnerOf(pod); owner == e.Workload {
+			count(e, pod)
 		}
 	})
+}
+
+// countNamespace answers e for a kind that is not built in. That has no selector, so it takes all pods of the namespace.
+func (c *Cluster) countNamespace(ctx context.Context, e *fact.ReadWorkload) (err error) {
+	owners := map[fact.Workload]*fact.ReadWorkload{e.Workload: e}
+	version, err := c.eachPod(ctx, e.Workload.Namespace, nil, func(pod *corev1.Pod) {
+		owner, counts := fact.OwnerOf(pod)
+		if builtIn, _ := emptyWorkload(owner.Kind); builtIn != nil || !counts {
+			return
+		}
+		if owners[owner] == nil {
+			owners[owner] = &fact.ReadWorkload{Workload: owner}
+			e.Neighbours = append(e.Neighbours, owners[owner])
+		}
+		count(owners[owner], pod)
+	})
+	for _, w := range owners {
+		w.Version, w.Replicas, w.Uncounted = version, w.Pods, true
+	}
+	return err
+}
+
+func count(w *fact.ReadWorkload, pod *corev1.Pod) {
+	if pod.DeletionTimestamp != nil || pod.Status.Phase == corev1.PodSucceeded {
+		return
+	}
+	if w.Pods++; drain.Ready(pod) {
+		w.Ready++
+	}
 }
 
 // eachPod visits those of a namespace that a selector, if it is not nil, matches.

@@ -38,8 +38,8 @@ func TestEverySmallHistory(t *testing.T) {
 	var mu sync.Mutex
 	var total Extent
 	t.Cleanup(func() { t.Logf("in all: %+v", total) })
-	search := func(cloud Cloud, machines int, s Settings, faults, depth int) {
-		base := History{Setup: Setup{Cloud: cloud, Machines: machines, Replicas: machines, Budget: 1, Lag: time.Second}, Events: []Event{{Kind: Rollout, Settings: s}}}
+	search := func(cloud Cloud, machines int, s Settings, faults, depth int, given ...Event) {
+		base := History{Setup: Setup{Cloud: cloud, Machines: machines, Replicas: machines, Budget: 1, Lag: time.Second}, Events: append([]Event{{Kind: Rollout, Settings: s}}, given...)}
 		t.Run(fmt.Sprintf("%s %d%s, %d of %d faults", cloud, machines, printOptions(&base.Events[0]), depth, faults), func(t *testing.T) {
 			t.Parallel()
 			size, failed := Explore(Search{base, exploredFaults[:faults], depth})
@@ -66,6 +66,8 @@ func TestEverySmallHistory(t *testing.T) {
 			search(cloud, 1, one, 4, 2)
 		}
 	}
+	// The second node then begins before the first is gone.
+	search(ByCount, 2, Settings{}, all, 1, Event{Kind: SlowShutdown, For: 15 * time.Minute})
 	if !full {
 		search(ByCount, 2, Settings{Concurrency: 2}, 3, 2)
 	}

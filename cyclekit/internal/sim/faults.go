@@ -66,6 +66,8 @@ const (
 	Block Kind = "block"
 	// Hook holds each termination until it is over.
 	Hook Kind = "hook"
+	// SlowShutdown does too, but stops the kubelet first.
+	SlowShutdown Kind = "slow-shutdown"
 	// Die ends a machine at once, and Reclaim with the usual shutdown.
 	Die     Kind = "die"
 	Reclaim Kind = "reclaim"
@@ -129,15 +131,16 @@ func init() {
 		APIOutage:   {true, nil},
 		BrokenWatch: {true, (*world).breakWatch},
 
-		CloudOutage: {true, nil},
-		Throttle:    {true, nil},
-		NoCapacity:  {false, func(w *world, e Event, _ []*machine) { w.after(e.For, w.launchSoon) }},
-		Deny:        {false, nil},
-		Block:       {false, nil},
-		Hook:        {true, nil},
-		Die:         {false, each(func(w *world, _ Event, m *machine) { w.remove(m) })},
-		Reclaim:     {false, each(func(w *world, _ Event, m *machine) { w.terminate(m) })},
-		ScaleIn:     {false, each((*world).scaleIn)},
+		CloudOutage:  {true, nil},
+		Throttle:     {true, nil},
+		NoCapacity:   {false, func(w *world, e Event, _ []*machine) { w.after(e.For, w.launchSoon) }},
+		Deny:         {false, nil},
+		Block:        {false, nil},
+		Hook:         {true, nil},
+		SlowShutdown: {true, nil},
+		Die:          {false, each(func(w *world, _ Event, m *machine) { w.remove(m) })},
+		Reclaim:      {false, each(func(w *world, _ Event, m *machine) { w.terminate(m) })},
+		ScaleIn:      {false, each((*world).scaleIn)},
 
 		Blink:         {false, each(func(w *world, e Event, m *machine) { w.disturb(m, &m.kubelet.notReadyUntil, e) })},
 		CutOff:        {false, each(func(w *world, e Event, m *machine) { w.disturb(m, &m.kubelet.cutOffUntil, e) })},

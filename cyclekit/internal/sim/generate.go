@@ -75,7 +75,7 @@ func Generate(seed int) History {
 // Faults that strike at random would seldom meet either.
 func (g generator) trouble() (Event, Trigger) {
 	draining, long := Trigger{Point: Point(v1.StepDraining), Nth: 1}, 5*time.Minute+g.upTo(20*time.Minute)
-	switch g.IntN(6) {
+	switch g.IntN(7) {
 	case 0:
 		return Event{Kind: BudgetRefuses, For: long}, draining
 	case 1:
@@ -84,6 +84,8 @@ func (g generator) trouble() (Event, Trigger) {
 		return Event{At: draining, Kind: oneOf(g, Blink, CutOff), Target: oneOf(g, "old", "new"), For: g.span()}, draining
 	case 3:
 		return Event{Kind: NoCapacity, For: g.span()}, Trigger{Point: Send, Nth: 1}
+	case 4:
+		return Event{Kind: oneOf(g, Hook, SlowShutdown), For: long}, Trigger{Point: Point(oneOf(g, v1.StepTerminating, v1.StepConfirming)), Nth: oneOf(g, 1, 2)}
 	}
 	return Event{At: g.trigger(), Kind: Cancel}, Trigger{Point: Point(v1.StepRollingBack), Nth: 1}
 }
@@ -136,7 +138,7 @@ func (g generator) target() string {
 
 func (g generator) harmless(at Trigger) []Event {
 	e := Event{At: at, Kind: oneOf(g, Crash, Crash, Crash, CrashLoop, Freeze, Depose, LoseRequest, LoseAnswer, LoseAnswer, Late, Late,
-		SlowAPI, APIOutage, APIOutage, BrokenWatch, BrokenWatch, CloudOutage, CloudOutage, Throttle, Hook, StuckVolume, Pause, Rollout,
+		SlowAPI, APIOutage, APIOutage, BrokenWatch, BrokenWatch, CloudOutage, CloudOutage, Throttle, Hook, SlowShutdown, StuckVolume, Pause, Rollout,
 		ChangeFreeze, Alert, QueryOutage, Busy)}
 	switch e.Kind {
 	case Depose, LoseRequest, LoseAnswer:

@@ -18,8 +18,8 @@ type journalRecord struct {
 	tried, lastTry time.Duration
 	// takenOver is set once a repair has it, and blocked once the cloud has asked for a person.
 	takenOver, blocked bool
-	// missing are the workloads that have not had their Ready pods back since its evictions.
-	missing []shortage
+	// moved are the workloads of its evictions, and missing those that have not had their Ready pods back since.
+	moved, missing []shortage
 }
 
 type shortage struct {
@@ -67,6 +67,7 @@ func (r *journalRecord) wasDown(j *judge) bool {
 func (r *journalRecord) noteEviction(p *pod, looked instant) {
 	if p.ready && p.owner.rose < looked && !slices.ContainsFunc(r.missing, func(s shortage) bool { return s.workload == p.owner }) {
 		r.missing = append(r.missing, shortage{p.owner, p.owner.ready})
+		r.moved = append(r.moved, shortage{p.owner, p.owner.ready})
 	}
 }
 
@@ -88,8 +89,22 @@ func (j *judge) stepped(from origin, t Transition) {
 		return
 	}
 	j.needReplacement(from, "confirmed")
+	j.needWorkloads(from)
 	if old := from.record.old; from.request.cancelled < from.since && old.alive() && old.record.unready.until < from.record.began && !from.request.repair && !old.record.chosenForRepair {
 		j.violate(Halts, old, "%s was confirmed after its request was cancelled", old.name)
+	}
+}
+
+// needWorkloads checks that a healthy node is not given up while pods that it has lost have long been down again.
+func (j *judge) needWorkloads(from origin) {
+	r, s := from.record, from.request.settings
+	if r.old.record.unready.until >= r.began || r.takenOver || s.TerminateFirst || from.request.repair || s.concurrency() > 1 || len(j.made) > 1 {
+		return
+	}
+	for _, w := range r.moved {
+		if w.ready < w.had && w.changed < from.since-time.Minute {
+			j.violate(Checks, r.old, "%s was confirmed while %s has lacked pods for %s", r.old.name, w.Name, j.now-w.changed)
+		}
 	}
 }
 

@@ -124,9 +124,10 @@ func (j *judge) drainTried(from origin, e *fact.Evict) {
 		return
 	}
 	r.drained.start(j)
-	// A provider cannot take a termination back, so that waits for as long as a budget refuses.
-	held := j.during(BrokenWatch) || from.step == v1.StepTerminating && j.during(BudgetRefuses)
-	if pause := j.seen.total - r.lastTry; pause <= fact.Heartbeat && !held {
+	if from.step == v1.StepTerminating && j.during(BudgetRefuses) {
+		j.excuse(string(BudgetRefuses), NoWayBack, r.old, Ends)
+	}
+	if pause := j.seen.total - r.lastTry; pause <= fact.Heartbeat && !j.during(BrokenWatch) {
 		r.tried += pause
 	}
 	if r.lastTry = j.seen.total; r.tried > longestDrain {

@@ -158,7 +158,10 @@ func (w *world) terminate(m *machine) {
 		return
 	}
 	w.setState(m, providers.Leaving)
-	w.after(max(w.about(shutdownTime), w.until[Hook]-w.now), func() { w.remove(m) })
+	if w.during(SlowShutdown) {
+		w.after(time.Second, func() { m.kubelet.notReadyUntil = forever; w.report(m) })
+	}
+	w.after(max(w.about(shutdownTime), max(w.until[Hook], w.until[SlowShutdown])-w.now), func() { w.remove(m) })
 }
 
 // drop terminates a machine, and gives up its place.

@@ -47,15 +47,18 @@ var mutants = []mutant{
 	without("agents-are-ready", Checks, always("node/vet.go", "len(p.Spec.Agents) == 0")),
 	without("agents-are-read-live", Checks, skip("node/vet.go", "p.agentsReady(node, !soaking)")),
 	without("workloads-recover", Checks, skip("node/recovery.go", "p.whole(false, nil)")),
+	without("workloads-are-whole-at-the-end", Checks, skip("node/terminate.go", "p.stillWhole()")),
 	without("baseline-rises-between-evictions", Checks, swap("node/workloads.go", "if «p.drain.baselines[key].full && !mayGrow» {", "len(noted.Evictions) > 0 || p.drain.baselines[key].full && !mayGrow")),
 	without("operator-may-add-a-pod", Checks, always("node/workloads.go", "w.Replicas && «!w.Uncounted»")),
-	without("baseline-rises", Checks, skip("node/workloads.go", "p.raiseBaseline(noted)")),
+	without("baseline-rises", Checks, skip("node/workloads.go", "p.raiseBaseline(noted, owners)")),
 
 	// Workloads.
 	without("replacement-has-the-devices", Checks, skip("node/vet.go", "return «p.takesPods(node)»")),
 	without("operator-gets-time-to-make-a-pod", Checks, never("node/recovery.go", "w.Uncounted")),
 	without("workloads-recover-last", TrueEnding, never("node/steps.go", "return «j.Status.RecoverLast && j.Status.Surplus == nil»"), always("node/recovery.go", "if «moved.Recovered && !again» ||")),
 	without("local-volume-is-kept", Data, never("node/drain.go", "p.orders.KeepLocalVolumes && !c.noData")),
+	without("volume-is-looked-for-after-each-cordon", Data, never("node/drain.go", "old := p.old(); «old != nil && !old.Spec.Unschedulable» {")),
+	without("surplus-is-looked-at-after-each-cordon", Data, never("node/drain.go", "node != nil && !node.Spec.Unschedulable")),
 	without("host-spread-is-eased", Outcome, never("node/drain.go", "slices.ContainsFunc(present(pods), hostname.Spreads)")),
 	without("returning-pod-is-left", Deadlines, drop("node/drain.go", "e.Since = d.of(e).firstMove")),
 	without("forecast-gets-a-try", Outcome, always("request/start.go", "return «!f.Reason.Forecast()»")),
@@ -97,7 +100,7 @@ var mutants = []mutant{
 	without("old-node-is-ready-in-a-rollback", Capacity, never("node/rollback.go", "if «!fact.Ready(old)» {")),
 	without("concurrency", Width, always("node/queue.go", "cordoned < p.orders.Concurrency")),
 	without("place-is-kept-until-the-end-is-certain", Width, always("node/terminate.go", "return «p.cloud.final» &&")),
-	without("terminations-keep-to-concurrency", Width, never("node/terminate.go", "shutDown && terminating >= p.orders.Concurrency")),
+	without("terminations-keep-to-concurrency", Width, never("node/terminate.go", "terminating >= p.orders.Concurrency")),
 	without("max-surge", Width, always("request/start.go", "p.places() < width")),
 	without("canary-goes-alone", Width, never("request/gates.go", "canaries > 0 && len(p.inFlight) >= canaries")),
 

@@ -22,8 +22,8 @@ type workload struct {
 	// version and ready are its status.
 	version string
 	ready   int
-	// rose is when ready last did.
-	rose instant
+	// rose is when ready last did, and changed when it last rose or fell.
+	rose, changed instant
 	// left is the node that last lost a pod of it.
 	left string
 	// resting is until when its operator makes no pod.
@@ -224,7 +224,7 @@ func (w *world) podChanged(p *pod) {
 		if ready > o.ready {
 			o.rose = w.now
 		}
-		o.ready, o.version = ready, w.nextVersion()
+		o.ready, o.version, o.changed = ready, w.nextVersion(), w.now
 		w.judge.workloadChanged(o)
 		w.broadcast(podWatch, "", func(c *process) { c.sawWorkload(o.Workload, eased) })
 	}

@@ -7,6 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 
+	v1 "github.com/cyclekit/kit/cyclekit/api/v1"
 	"github.com/cyclekit/kit/cyclekit/drain"
 	"github.com/cyclekit/kit/cyclekit/internal/core/fact"
 )
@@ -107,6 +108,15 @@ func (w *world) inspect(e *fact.Inspect) {
 // addData gives a machine a local volume that no pod is using. Only a pod can have written it.
 func (w *world) addData(_ Event, m *machine) {
 	m.record.hasData = m.record.hasData || m.alive() && fact.Serving(w.nodeOf(m))
+	// A termination waits for the volume to go, so in the end a person moves it.
+	w.after(patience/2, func() {
+		for journal := range w.api.journals.All {
+			if m.record.hasData && m.alive() && w.judge.journals[journal.Name].old == m && journal.Status.Step == v1.StepTerminating {
+				w.judge.use(Excuse{string(LocalData), Ends, m.name, NoWayBack})
+				m.record.hasData, w.faultsOver = false, max(w.faultsOver, w.now)
+			}
+		}
+	})
 }
 
 func (w *world) inspectNode(e *fact.InspectNode) {

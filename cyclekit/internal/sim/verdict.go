@@ -69,6 +69,7 @@ const (
 	Autoscaler   Limit = "An autoscaler that removes either machine of a surge"
 	ReadsLag     Limit = "Reads of a cloud are taken to lag"
 	Reopened     Limit = "A Node that is uncordoned, or registers anew, after its termination was sent"
+	NoWayBack    Limit = "A termination cannot be taken back"
 	NeedsAPerson Limit = "A cloud that refuses for good"
 )
 

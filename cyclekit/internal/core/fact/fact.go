@@ -80,7 +80,7 @@ type Journal struct {
 	Evicting bool
 	// Over is set once all is done but the storing of its record.
 	Over bool
-	// ShutDown is set once its old machine has, and only reads of the cloud are awaited.
+	// ShutDown is set while its old machine has, and only reads of the cloud are awaited.
 	ShutDown bool
 }
 

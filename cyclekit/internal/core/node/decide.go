@@ -143,6 +143,7 @@ func (p *pass) run() error {
 // advance runs the current step once. It never returns nil.
 func (p *pass) advance() error {
 	p.followHealth()
+	p.followCordons()
 	for _, first := range []func() error{p.absorb, p.lookAgain, p.collectEvidence, p.obeyWindow, p.obeyHalt, p.saveTurns} {
 		if err := first(); err != nil {
 			return err

@@ -64,6 +64,19 @@ type cordonState struct {
 
 func (d *drainState) reopened() { d.cordoned, d.old, d.hooked = false, cordonState{}, nil }
 
+// followCordons forgets what was known of a node that is seen without its cordon. It comes before any step,
+// since a write that cordons it again may lose its answer, and the next decision then sees only a cordon.
+func (p *pass) followCordons() {
+	if old := p.old(); old != nil && !old.Spec.Unschedulable {
+		p.drain.old = cordonState{}
+	}
+	if s := p.Status.Surplus; s != nil {
+		if node := p.Nodes.Of(s.ProviderID); node != nil && !node.Spec.Unschedulable {
+			p.drain.surplus.seen, p.drain.surplus.noData = time.Time{}, false
+		}
+	}
+}
+
 // maxReturns is how often pods may come back to a cordoned node in spite of the scheduler.
 const maxReturns = 5
 
@@ -91,7 +104,6 @@ func (p *pass) draining() error {
 		return err
 	}
 	if old != nil && (!p.drain.cordoned || !old.Spec.Unschedulable) {
-		p.drain.old = cordonState{} // first, since the write's answer shows a cordon and so skips all this
 		if err := p.Mark("cordon", old, false, p.cordon()); err != nil {
 			return err
 		}

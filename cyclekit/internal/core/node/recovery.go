@@ -10,6 +10,8 @@ import (
 const (
 	// statusLag is how long an owner's status may take to show an eviction.
 	statusLag = 3 * time.Second
+	// wholeLife is how long workloads that were seen whole are taken to stay so.
+	wholeLife = 30 * time.Second
 	soakPoll  = 5 * time.Second
 	// A canary fails when it is bad for this long, or for this many spells.
 	soakTolerance, soakSpells = 10 * time.Second, 3
@@ -109,7 +111,25 @@ func (p *pass) recovering() error {
 	if err := p.whole(false, nil); err != nil {
 		return err
 	}
+	p.wholeAt = p.Now.Time
 	return p.leave(recovered)
+}
+
+// stillWhole looks at the workloads again if the termination has been held up, as by a hook or by downtime.
+// Their pods may have crashed since, and the old machine can still take them back.
+func (p *pass) stillWhole() error {
+	if p.Status.RecoverLast || p.halted() || p.pass.turn || p.Since(p.wholeAt) < wholeLife {
+		return nil
+	}
+	err := p.whole(true, nil)
+	if w, waits := waitIn(err); waits && !w.hold {
+		findWorkload(p.CycleNodeStatus, p.lacking).Recovered = false
+		return p.leave(relapsed)
+	}
+	if err == nil {
+		p.wholeAt = p.Now.Time
+	}
+	return err
 }
 
 // soaking watches a canary. Only time in which all is seen to be well counts.
@@ -142,5 +162,6 @@ func (p *pass) soaking() error {
 	case !p.pass.live:
 		return p.beginLastLook()
 	}
+	p.wholeAt = p.Now.Time
 	return p.leave(soaked)
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -157,9 +156,6 @@ func (p *pass) drainSurplus() error {
 		if !fact.Ready(old) {
 			return p.keepBothIf(p.Clocks.RunTransient(clockOldDown, downAfter), "the old node is not Ready, so its replacement has to stay")
 		}
-	}
-	if !node.Spec.Unschedulable {
-		p.drain.surplus.seen, p.drain.surplus.noData = time.Time{}, false // it may have gained a volume
 	}
 	// One that was not serving may be by the time that a retry is made, so there is none.
 	if _, err := fact.Ask(&p.Pass, "cordon "+node.Name, &fact.Mark{Nodes: []*corev1.Node{node}, Edit: p.cordon(), Exact: true}); err != nil {

@@ -49,8 +49,9 @@ type State struct {
 	stranger stranger
 	checks   map[string]*fact.Check
 
-	// lacking is the workload that was last waited for.
+	// lacking is the workload that was last waited for, and wholeAt when none was.
 	lacking fact.Workload
+	wholeAt time.Time
 
 	// recorded is when it was told of as replaced.
 	recorded time.Time

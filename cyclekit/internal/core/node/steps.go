@@ -24,6 +24,7 @@ const (
 	soaked          Exit = "the soak is over"
 	confirmed       Exit = "live reads show it empty"
 	podFound        Exit = "a live read shows a pod"
+	relapsed        Exit = "a moved workload is no longer whole"
 	terminated      Exit = "the old machine is gone"
 	neverTerminated Exit = "no call can have ended the machine"
 	placeGone       Exit = "a scale-in has taken its place"
@@ -86,6 +87,7 @@ func Table() []Row {
 		{from(v1.StepSoaking), soaked, always, v1.StepConfirming},
 		{from(v1.StepConfirming), confirmed, always, v1.StepTerminating},
 		{from(v1.StepConfirming), podFound, always, v1.StepDraining},
+		{from(v1.StepConfirming), relapsed, always, v1.StepRecovering},
 		{from(v1.StepTerminating), terminated, terminateFirst, v1.StepJoining},
 		{from(v1.StepTerminating), terminated, recoversLast, v1.StepRecovering},
 		{from(v1.StepTerminating), terminated, always, v1.StepFinished},

@@ -33,6 +33,9 @@ func (p *pass) confirming() error {
 		}
 		return err
 	}
+	if err := p.stillWhole(); err != nil {
+		return err
+	}
 	read, err := p.read(fact.Need{After: p.cloud.after, Fresh: true})
 	if err != nil {
 		return err
@@ -83,7 +86,6 @@ func (p *pass) stillEmpty(old *corev1.Node) error {
 		if err := p.Mark("cordon", old, true, p.cordon()); err != nil {
 			return err
 		}
-		p.drain.old = cordonState{}
 	}
 	pods, err := p.pods(p.Spec.Node.Name, true)
 	if err != nil {
@@ -131,7 +133,7 @@ func (p *pass) guardTermination(read *fact.Read) error {
 // terminating ends the old machine, and waits until it is gone.
 func (p *pass) terminating() error {
 	status, old := &p.Status, &p.Spec.Node
-	p.ShutDown = p.ShutDown || p.hasShutDown()
+	p.ShutDown = p.hasShutDown()
 	err := p.askWithSurplus()
 	w, waits := waitIn(err)
 	// Under TerminateFirst nothing has changed as long as every call was refused.
@@ -186,13 +188,13 @@ func (p *pass) hasShutDown() bool {
 // roomToTerminate keeps terminations within concurrency, although nodes that have shut down no longer
 // count. A lifecycle hook may stop a kubelet and then work for hours, on one machine at a time.
 func (p *pass) roomToTerminate() error {
-	terminating, shutDown := 0, false
+	terminating := 0
 	for _, j := range p.Journals {
 		if j.Owner == p.Owner && j.Status.Step == v1.StepTerminating {
-			terminating, shutDown = terminating+1, shutDown || j.ShutDown
+			terminating++
 		}
 	}
-	if shutDown && terminating >= p.orders.Concurrency {
+	if terminating >= p.orders.Concurrency {
 		return holdFor("an earlier node's machine to be gone")
 	}
 	return nil

@@ -24,6 +24,26 @@ func (p *pass) readWorkload(key fact.Workload) (*fact.ReadWorkload, error) {
 	return fact.Ask(&p.Pass, key.String(), &fact.ReadWorkload{Workload: key})
 }
 
+// ownerReader reads owners for one look at a node's pods, and lists no namespace twice.
+type ownerReader struct {
+	*pass
+	listed []*fact.ReadWorkload
+}
+
+func (r *ownerReader) read(key fact.Workload) (*fact.ReadWorkload, error) {
+	for _, list := range r.listed {
+		if i := slices.IndexFunc(list.Neighbours, func(w *fact.ReadWorkload) bool { return w.Workload == key }); i >= 0 {
+			list.Neighbours[i].Outcome = list.Outcome
+			return list.Neighbours[i], nil
+		}
+	}
+	w, err := r.readWorkload(key)
+	if len(w.Neighbours) > 0 {
+		r.listed = append(r.listed, w)
+	}
+	return w, err
+}
+
 func findWorkload(j *v1.CycleNodeStatus, key fact.Workload) *v1.MovedWorkload {
 	for i := range j.Status.Workloads {
 		if w := &j.Status.Workloads[i]; w.Name == key.Name && keyOf(w) == key {
@@ -39,6 +59,7 @@ func (p *pass) noteWorkloads(pods []corev1.Pod) error {
 	if err != nil {
 		return err
 	}
+	owners := &ownerReader{pass: p}
 	for i := range pods {
 		p.recallSurge(&pods[i])
 		key, counts := fact.OwnerOf(&pods[i])
@@ -46,12 +67,12 @@ func (p *pass) noteWorkloads(pods []corev1.Pod) error {
 			continue
 		}
 		if noted := findWorkload(p.CycleNodeStatus, key); noted != nil {
-			if err := p.raiseBaseline(noted); err != nil {
+			if err := p.raiseBaseline(noted, owners); err != nil {
 				return err
 			}
 			continue
 		}
-		owner, err := p.readWorkload(key)
+		owner, err := owners.read(key)
 		if err != nil {
 			return err
 		}
@@ -136,14 +157,14 @@ func (p *pass) noteBaseline(w *fact.ReadWorkload, baseline int32) {
 //  1. The baseline is read while one of three pods is not Ready.
 //  2. The budget holds the drain until it is, and then lets another go.
 //  3. That one crashes on the new node, and two Ready pods pass for a recovery.
-func (p *pass) raiseBaseline(noted *v1.MovedWorkload) error {
+func (p *pass) raiseBaseline(noted *v1.MovedWorkload, owners *ownerReader) error {
 	key := keyOf(noted)
 	// An operator may answer a refusal with another replica.
 	mayGrow := len(noted.Evictions) == 0 && slices.Contains(p.drain.held, key) && p.Since(p.drain.baselines[key].at) >= time.Second
 	if p.drain.baselines[key].full && !mayGrow {
 		return nil
 	}
-	w, err := p.readWorkload(key)
+	w, err := owners.read(key)
 	if err != nil {
 		return err
 	}
