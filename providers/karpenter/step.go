@@ -62,6 +62,13 @@ func (m move) old() (providers.Member, bool) {
 	return member, listed && member.Incarnation == m.Old.Incarnation
 }
 
+// disrupted reports that Karpenter has begun to replace or remove the old NodeClaim. No shield
+// stops that, and it launches any replacement and drains the node itself.
+func (m move) disrupted() bool {
+	old, present := m.old()
+	return present && old.State != providers.Leaving && m.view.Claims[old.ID].Disrupted != ""
+}
+
 func (m move) retire(ctx context.Context) (providers.Result, error) {
 	old, present := m.old()
 	if present && old.State != providers.Leaving {
@@ -93,6 +100,10 @@ func (m move) replace(ctx context.Context) (providers.Result, error) {
 	switch {
 	case present && old.State == providers.Leaving:
 		return m.awaitEnd(old)
+	case m.disrupted():
+		return m.awaitDisruption()
+	case present && m.Group.Busy != "":
+		return m.Wait("%s", m.Group.Busy)
 	case present && len(m.Group.ReplaceBlockers) > 0:
 		return m.refuse(m.Group.ReplaceBlockers)
 	case present && m.view.Behind:
@@ -139,6 +150,10 @@ func (m move) awaitService(member providers.Member) (providers.Result, error) {
 
 func (m move) awaitEnd(member providers.Member) (providers.Result, error) {
 	return m.Wait("Karpenter is terminating NodeClaim %s", member.ID)
+}
+
+func (m move) awaitDisruption() (providers.Result, error) {
+	return m.Wait("Karpenter is disrupting NodeClaim %s itself (%s)", m.Old.ID, m.view.Claims[m.Old.ID].Disrupted)
 }
 
 func (m move) awaitPool() (providers.Result, error) {

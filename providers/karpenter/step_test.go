@@ -63,6 +63,7 @@ func TestTheFirstStep(t *testing.T) {
 		"StaticHasNoSurge":   {providers.Surge, "replicas: 2", isReady, "", nil, "use TerminateFirst"},
 		"DynamicHasNoRefill": {providers.Replace, "", isReady, "", nil, "use Surge"},
 		"StaticDeletes":      {providers.Replace, "replicas: 2", isReady, "", nil, "Call delete NodeClaim old"},
+		"StaticIsDisrupted":  {providers.Replace, "replicas: 2", isReady, `type: DisruptionReason, status: "True", reason: Drifted`, nil, "Wait Karpenter is disrupting NodeClaim old itself (Drifted)"},
 		"StaticJustChanged":  {providers.Replace, "replicas: 2", `status: Unknown`, "", nil, "Wait Karpenter has not found"},
 	} {
 		group := read(t, c.spec, c.ready, c.condition)
@@ -73,6 +74,16 @@ func TestTheFirstStep(t *testing.T) {
 		}
 		if !strings.Contains(strings.Join(strings.Fields(got), " "), c.want) {
 			t.Errorf("%s: got %q, want %q", name, got, c.want)
+		}
+	}
+}
+
+func TestNoNodeStartsWhileKarpenterReplacesAnother(t *testing.T) {
+	for goal, spec := range map[providers.Goal]string{providers.Surge: "", providers.Replace: "replicas: 2"} {
+		group := read(t, spec, isReady, `type: DisruptionReason, status: "True", reason: Drifted`)
+		result, err := new(Provider).Step(t.Context(), providers.Step{Goal: goal, Group: group, Old: group.Members["other"]})
+		if err != nil || result.Next != providers.Wait || result.Message != group.Busy {
+			t.Errorf("%s: got %s %q (%v), want to wait as %s", goal, result.Next, result.Intent+result.Message, err, group.Busy)
 		}
 	}
 }

@@ -14,9 +14,8 @@ import (
 )
 
 func (m move) surge(ctx context.Context) (providers.Result, error) {
-	// No shield stops a disruption that is under way. Karpenter then drains the node itself.
-	if reason := m.view.Claims[m.Old.ID].Disrupted; reason != "" && m.alive(m.Old.ID) {
-		return m.Wait("Karpenter is disrupting NodeClaim %s itself (%s)", m.Old.ID, reason)
+	if m.disrupted() {
+		return m.awaitDisruption()
 	}
 	switch extra, listed := m.Group.Members[m.Record.Name]; {
 	case m.Replacement != "":
