@@ -89,6 +89,15 @@ func (c *Cloud) Delete(ctx context.Context, group, name string) error {
 	})
 }
 
+// DeleteIf is Delete for a server that still has the machine with that serial, or with "" none.
+func (c *Cloud) DeleteIf(ctx context.Context, group, name, serial string) error {
+	return c.call(ctx, "DeleteMember", cloudsim.Mutation, group, func(g *fleet.Group) {
+		if target := g.Member(name); target != nil && target.State != fleet.Deleting && describe(*target).Serial == serial {
+			g.Delete(target, fleet.API)
+		}
+	})
+}
+
 // Rebuild gives a server a new machine, if it still has the one with that serial.
 func (c *Cloud) Rebuild(ctx context.Context, group, name, serial string) error {
 	return c.call(ctx, "RebuildMember", cloudsim.Mutation, group, func(g *fleet.Group) {

@@ -19,7 +19,7 @@ type api interface {
 	List(ctx context.Context, group string) (cloudmodel.Listing, error)
 	Exists(ctx context.Context, group, name string) (bool, error)
 	Create(ctx context.Context, group, name, zone string) error
-	Delete(ctx context.Context, group, name string) error
+	DeleteIf(ctx context.Context, group, name, serial string) error
 	Rebuild(ctx context.Context, group, name, serial string) error
 }
 
@@ -123,7 +123,10 @@ func (m move) remove(ctx context.Context, server providers.Member, drained bool)
 	case !drained && !m.IsDrained(server):
 		return m.Drain(server)
 	}
-	return m.Mutate("delete "+server.ID, func() error { return m.api.Delete(ctx, m.Group.ID, server.ID) })
+	// It may have been rebuilt since the read, so the call names the machine that was drained.
+	return m.Mutate("delete "+server.ID, func() error {
+		return m.api.DeleteIf(ctx, m.Group.ID, server.ID, server.Incarnation)
+	})
 }
 
 func (m move) await(server providers.Member) (providers.Result, error) {
