@@ -29,7 +29,7 @@ func (c *Cloud) addScalable(g *group, spec cloudsim.GroupSpec) {
 		scalable["rollout"] = Nest("OnDelete", "strategy", "type")
 	}
 	must(c.Store.Create(c.kind.owner(), g.name, Fields{"metadata": Fields{"labels": labels}, "spec": scalable}))
-	c.awaitMembers(g, spec.Size, "running", func(m *Object) bool { return field[string](m, "status", "nodeRef", "name") != "" })
+	c.awaitMembers(g, spec.Size, "running", hasNode)
 }
 
 // addTemplate returns the part of a Machine's spec that goes with an image.

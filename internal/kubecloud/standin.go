@@ -22,13 +22,15 @@ type standIn struct {
 	mu sync.Mutex
 	// since is when each object, by UID, began to wait.
 	since map[string]time.Time
-	names int
+	// cloning has the sets whose controller is creating Machines.
+	cloning map[string]bool
+	names   int
 }
 
 // StandIn returns a cloud and its provider, which need no socket and no process.
 func StandIn(kind Kind, timing cloudsim.Timing) (*Cloud, providers.CloudProvider, error) {
 	world := NewWorld()
-	s := &standIn{memory: &memory{objects: map[Resource]map[string]*stored{}}, since: map[string]time.Time{}}
+	s := &standIn{memory: &memory{objects: map[Resource]map[string]*stored{}}, since: map[string]time.Time{}, cloning: map[string]bool{}}
 	world.Connect(s)
 	s.cloud = world.NewCloud(kind, timing)
 	s.changed = func(r Resource, o *Object, gone bool) {

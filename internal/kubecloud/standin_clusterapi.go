@@ -6,9 +6,18 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"time"
 )
 
 const createsNone = "cluster.x-k8s.io/disable-machine-create"
+
+// Annotations of the Cluster that give the stand-in the real controllers' troubles.
+const (
+	// CloneTime is how long a set takes from deciding on a Machine to creating it.
+	CloneTime = "sim.cyclekit.dev/clone-time"
+	// Failing makes a deployment's controller fail before it writes any set. Its conditions go on.
+	Failing = "sim.cyclekit.dev/failing"
+)
 
 func (s *standIn) owned(r Resource, by *Object) []*Object {
 	return oldestFirst(slices.DeleteFunc(s.List(r, label(by, LabelGroup)), func(o *Object) bool { return ownerOf(o) != by.GetName() }))
@@ -30,11 +39,22 @@ func (s *standIn) childName(of *Object) string {
 	return fmt.Sprintf("%s-%04d", of.GetName(), s.names)
 }
 
-// deployment follows the strategy OnDelete.
+// pauses reports whether a controller does no more than show that it is paused, or no longer.
+func (s *standIn) pauses(r Resource, o *Object) bool {
+	stop := annotation(o, paused) != ""
+	if !stop && status(o, "Paused") != "True" {
+		return false
+	}
+	_ = s.Patch(r, o.GetName(), Nest([]Fields{condition(o, "Paused", stop, "Paused")}, "status", "conditions"))
+	return true
+}
+
 func (s *standIn) deployment(d *Object) {
-	stop := annotation(d, paused) != ""
-	if stop || status(d, "Paused") == "True" {
-		_ = s.Patch(MachineDeployments, d.GetName(), Nest([]Fields{condition(d, "Paused", stop, "Paused")}, "status", "conditions"))
+	if s.pauses(MachineDeployments, d) {
+		return
+	}
+	if annotation(s.Get(Clusters, Cluster), Failing) != "" {
+		_ = s.Patch(MachineDeployments, d.GetName(), Nest([]Fields{condition(d, "ScalingUp", false, "NotScalingUp")}, "status", "conditions"))
 		return
 	}
 	sets := s.owned(MachineSets, d)
@@ -44,38 +64,52 @@ func (s *standIn) deployment(d *Object) {
 		_ = s.Create(MachineSets, s.childName(d), Fields{"metadata": Fields{"labels": d.GetLabels(), "ownerReferences": ownedBy(d)}, "spec": spec})
 		return
 	}
-	for i, n := range planOnDelete(replicas(d), sets, newest) {
+	plan := planOnDelete
+	if field[string](d, "spec", "rollout", "strategy", "type") != "OnDelete" {
+		plan = planRollingUpdate
+	}
+	for i, n := range plan(replicas(d), sets, newest) {
 		_ = s.Patch(MachineSets, sets[i].GetName(), Fields{"metadata": Nest(fmt.Sprint(i != newest), "annotations", createsNone), "spec": Fields{"replicas": n}})
 	}
 	_ = s.Patch(MachineDeployments, d.GetName(), Nest(d.GetGeneration(), "status", "observedGeneration"))
 }
 
-// planOnDelete returns each set's replicas. The new set grows by what the deployment lacks, counting
-// Machines that are being deleted. Old sets give up their empty places, and then any excess, oldest first.
-func planOnDelete(want int, sets []*Object, newest int) []int {
-	plan, counted, excess := make([]int, len(sets)), 0, -want
-	for i, set := range sets {
-		has := int(field[int64](set, "status", "replicas"))
-		counted += max(replicas(set), has)
-		if plan[i] = replicas(set); i != newest {
-			plan[i] = min(plan[i], has)
+func (s *standIn) set(set *Object) {
+	name := set.GetName()
+	if s.cloning[name] || s.pauses(MachineSets, set) {
+		return
+	}
+	machines := s.owned(Machines, set)
+	if lacks := replicas(set) - len(machines); lacks > 0 && annotation(set, createsNone) != "true" {
+		if slow, err := time.ParseDuration(annotation(s.Get(Clusters, Cluster), CloneTime)); err == nil {
+			s.createLater(set, lacks, slow)
+			return
 		}
+		s.createMachines(set, lacks)
 	}
-	plan[newest] = min(plan[newest]+max(want-counted, 0), want)
-	for _, n := range plan {
-		excess += n
+	slices.SortStableFunc(machines, func(a, b *Object) int { return cmp.Compare(deletionRank(a), deletionRank(b)) })
+	for _, m := range machines[:max(len(machines)-replicas(set), 0)] {
+		_ = s.Delete(Machines, m.GetName())
 	}
-	for i := range plan {
-		if cut := min(plan[i], excess); i != newest && cut > 0 {
-			plan[i], excess = plan[i]-cut, excess-cut
-		}
-	}
-	return plan
+	machines = s.owned(Machines, set)
+	status := Fields{"replicas": len(machines), "observedGeneration": set.GetGeneration(), "conditions": []Fields{condition(set, "ScalingUp", false, "NotScalingUp")}}
+	status["availableReplicas"] = len(slices.DeleteFunc(machines, func(m *Object) bool { return deleting(m) || !hasNode(m) }))
+	_ = s.Patch(MachineSets, name, Nest(status, "status"))
 }
 
-func (s *standIn) set(set *Object) {
-	machines := s.owned(Machines, set)
-	for n := len(machines); n < replicas(set) && annotation(set, createsNone) != "true"; n++ {
+// createLater keeps a set's controller busy, and blind to any change, until the Machines are there.
+func (s *standIn) createLater(set *Object, n int, after time.Duration) {
+	s.cloning[set.GetName()] = true
+	s.cloud.after(after, func() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		delete(s.cloning, set.GetName())
+		s.createMachines(set, n)
+	})
+}
+
+func (s *standIn) createMachines(set *Object, n int) {
+	for range n {
 		name, spec := s.childName(set), field[Fields](set, "spec", "template", "spec")
 		template := s.Get(ServerTemplates, field[string](set, "spec", "template", "spec", "infrastructureRef", "name"))
 		_ = s.Create(Machines, name, Fields{
@@ -83,17 +117,12 @@ func (s *standIn) set(set *Object) {
 		})
 		_ = s.Create(Servers, name, Fields{"metadata": Fields{"labels": set.GetLabels()}, "spec": field[Fields](template, "spec", "template", "spec")})
 	}
-	slices.SortStableFunc(machines, func(a, b *Object) int { return cmp.Compare(deletionRank(a), deletionRank(b)) })
-	for _, m := range machines[:max(len(machines)-replicas(set), 0)] {
-		_ = s.Delete(Machines, m.GetName())
-	}
-	_ = s.Patch(MachineSets, set.GetName(), Nest(Fields{
-		"replicas": len(s.owned(Machines, set)), "conditions": []Fields{condition(set, "ScalingUp", false, "NotScalingUp")},
-	}, "status"))
 }
 
+func hasNode(m *Object) bool { return field[string](m, "status", "nodeRef", "name") != "" }
+
 func deletionRank(m *Object) int {
-	return slices.Index([]bool{deleting(m), annotation(m, deleteFirst) != "", field[string](m, "status", "nodeRef", "name") == "", true}, true)
+	return slices.Index([]bool{deleting(m), annotation(m, deleteFirst) != "", !hasNode(m), true}, true)
 }
 
 func (s *standIn) machine(m *Object) {

@@ -25,6 +25,10 @@ type record struct {
 	Lowering lowering `json:"lowering,omitzero"`
 	// Lowered is a generation of the owner that no longer has the surge's replica.
 	Lowered int64 `json:"lowered,omitempty"`
+	// Lost is set once a Machine of this surge has gone.
+	Lost bool `json:"lost,omitempty"`
+	// Owed is the marked Machine of a scale-in that one of our writes has cancelled.
+	Owed string `json:"owed,omitempty"`
 }
 
 type lowering struct {
@@ -43,6 +47,8 @@ type decision struct {
 	old        string
 	oldMachine *machine
 	peers      []string
+	// taken has the Machines that peers replace, have claimed or mean to remove.
+	taken      map[string]bool
 	candidates []string
 	// unvetted is set if there is a Machine that the caller had not seen, and so could not offer.
 	unvetted bool
@@ -59,14 +65,14 @@ func waitFor(format string, args ...any) outcome { return outcome{wait: fmt.Spri
 
 func (d *decision) next() outcome {
 	if d.New != "" && !d.alive(d.New) {
-		d.New, d.Search = "", providerkit.Search{}
-	}
-	if d.Ending {
-		return d.abandon()
+		d.New, d.Search, d.Lost = "", providerkit.Search{}, true
 	}
 	o := d.pursue()
+	if s := d.needlesslyPaused(o); s != nil {
+		return resumeSet(s)
+	}
 	switch w := o.write; {
-	case w == nil:
+	case w == nil || d.Ending:
 	case d.Frozen:
 		return waitFor("%s", d.group.Busy)
 	case d.PausedFor == "" || d.PausedFor == d.old || w.resource == machines:
@@ -81,6 +87,8 @@ func (d *decision) next() outcome {
 func (d *decision) pursue() outcome {
 	hooked := d.hooked()
 	switch {
+	case d.Ending:
+		return d.abandon()
 	case d.PausedFor == d.old:
 		return d.whilePaused(hooked)
 	case hooked != nil && hooked.Deleting:
@@ -135,7 +143,7 @@ func (d *decision) surge() outcome {
 	case len(d.group.SurgeBlockers) > 0:
 		return outcome{refusal: strings.Join(d.group.SurgeBlockers, "; ")}
 	}
-	d.record = record{Search: providerkit.NewSearch(d.candidates)}
+	d.record = record{Search: providerkit.NewSearch(d.candidates), Owed: d.Owed}
 	return d.editOwner("add a replica", ptr.To(d.Replicas+1), map[string]any{token(d.old): d.old})
 }
 
@@ -164,7 +172,7 @@ func (d *decision) abandon() outcome {
 	case hooked != nil:
 		return unhook(hooked)
 	case d.PausedFor == d.old:
-		return d.editOwner("lift the pause", nil, unpause())
+		return d.resume()
 	case d.goal == providers.Surge || d.goal == providers.Replace:
 		return outcome{refusal: strings.Join(d.group.ReplaceBlockers, "; ")}
 	case d.goal == providers.Retire && d.oldMachine != nil:
@@ -206,5 +214,3 @@ func unhook(m *machine) outcome { return setHook("release Machine ", m, nil) }
 func remove(m *machine) outcome {
 	return outcome{write: &write{intent: "delete Machine " + m.Name, resource: machines, name: m.Name, version: m.Version, deletes: m.UID}}
 }
-
-func unpause() map[string]any { return map[string]any{paused: nil, pausedFor: nil} }

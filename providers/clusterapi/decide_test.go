@@ -39,6 +39,14 @@ func unlaunched(d *decision) { d.Machines, d.New = d.Machines[:2], "" }
 // scaledIn has the replacement gone, along with its replica.
 func scaledIn(d *decision) { unlaunched(d); d.Replicas, d.Sets[1].Replicas = 2, 0 }
 
+func setPaused(d *decision) {
+	d.Sets[1].PausedFor, d.Sets[1].Paused, d.Sets[1].Stopped = "a", true, true
+}
+func placeTaken(d *decision) { d.Replicas, d.Sets[0].Replicas = 2, 1 }
+func owing(d *decision)      { d.Surged, d.Owed, d.machine("b").Marked = nil, "b", true }
+
+func marking(name string) edit { return func(d *decision) { d.machine(name).Marked = true } }
+
 func TestWhatComesNext(t *testing.T) {
 	const retire, rollBack, surge = providers.Retire, providers.RollBack, providers.Surge
 	for name, c := range map[string]struct {
@@ -54,8 +62,10 @@ func TestWhatComesNext(t *testing.T) {
 		"ItMayBeTheNewSetAgain":    {retire, []edit{holding("a"), func(d *decision) { d.Sets[0].Old = false }}, "pause"},
 		"ARolloutChoosesItself":    {retire, []edit{holding("a"), func(d *decision) { d.Rolls = true }}, "pause"},
 		"AnUnseenLowering":         {retire, []edit{holding("a"), lowered}, "has not taken the place"},
-		"TheHookGoesLast":          {retire, []edit{holding("a"), lowered, func(d *decision) { d.Observed = 6 }}, "release Machine a"},
-		"TheNewSetCouldRefill":     {rollBack, []edit{holding("n"), lowered, func(d *decision) { d.Observed, d.Sets[1].Seen = 6, false }}, "has not taken the place"},
+		"TheHookGoesLast":          {retire, []edit{holding("a"), lowered, func(d *decision) { d.Observed, d.Sets[0].Replicas = 6, 1 }}, "release Machine a"},
+		"AFailedLowering":          {retire, []edit{holding("a"), lowered, func(d *decision) { d.Observed = 6 }}, "has not taken the place"},
+		"ARolloutWaitsForTheHook":  {retire, []edit{holding("a"), lowered, func(d *decision) { d.Observed, d.Rolls = 6, true }}, "release Machine a"},
+		"TheNewSetCouldRefill":     {rollBack, []edit{holding("n"), lowered, func(d *decision) { d.Observed, d.Sets[1] = 6, set{Name: "new"} }}, "has not taken the place"},
 
 		"ARollbackDrains":          {rollBack, []edit{func(d *decision) { d.drained = func(string) bool { return false } }}, "drain n"},
 		"LoweringWouldTakeAnOld":   {rollBack, []edit{holding("n")}, "pause"},
@@ -73,13 +83,29 @@ func TestWhatComesNext(t *testing.T) {
 
 		"AMachineMayBeComing": {rollBack, []edit{unlaunched}, "has not created the Machine"},
 		"NoneHasCome":         {rollBack, []edit{unlaunched, func(d *decision) { d.Empty = d.now.Add(-launchPatience) }}, "pause"},
-		"TheEmptyPlaceGoes":   {rollBack, []edit{unlaunched, pausedByUs}, "lower MachineSet new to 0"},
+		"ItsSetIsPausedToo":   {rollBack, []edit{unlaunched, pausedByUs}, "pause MachineSet new"},
+		"TheSetMayBeCreating": {rollBack, []edit{unlaunched, pausedByUs, setPaused, func(d *decision) { d.Sets[1].Stopped = false }}, "has not paused its work on MachineSet new"},
+		"TheSetsEarlierPause": {rollBack, []edit{unlaunched, pausedByUs, func(d *decision) { d.Sets[1].Stopped = true }}, "has not resumed its work on MachineSet new"},
+		"OthersResumedTheSet": {rollBack, []edit{unlaunched, pausedByUs, setPaused, func(d *decision) { d.Sets[1].Paused = false }}, "lift the pause of MachineSet new"},
+		"TheEmptyPlaceGoes":   {rollBack, []edit{unlaunched, pausedByUs, setPaused}, "lower MachineSet new to 0"},
+		"TheSetResumesFirst":  {rollBack, []edit{pausedByUs, setPaused}, "lift the pause of MachineSet new"},
+		"ASetsPauseIsLeft":    {retire, []edit{setPaused, func(d *decision) { d.Sets[1].PausedFor = "b" }}, "lift the pause of MachineSet new"},
+		"APeerPausedTheSet":   {retire, []edit{setPaused, func(d *decision) { d.Sets[1].PausedFor, d.peers = "b", []string{"b"} }}, "hold Machine a"},
 		"ItCameJustThen":      {rollBack, []edit{pausedByUs}, "lift the pause"},
 
 		"AScaleInUndidTheSurge":   {rollBack, []edit{scaledIn}, "leave the replicas as they are"},
 		"TheCallerHasNotLooked":   {surge, []edit{scaledIn, func(d *decision) { d.unvetted = true }}, "has not created the Machine"},
-		"ItWasMeantForAnother":    {surge, []edit{scaledIn, pausedByUs, func(d *decision) { d.machine("b").Marked = true }}, "lower MachineSet old to 1"},
-		"OurDeletionTookAScaleIn": {retire, []edit{holding("a"), pausedByUs, func(d *decision) { d.Replicas, d.Sets[0].Replicas = 2, 1 }}, "leave the replicas as they are"},
+		"ItWasMeantForAnother":    {surge, []edit{scaledIn, marking("b")}, "leave the replicas as they are"},
+		"ThatOneIsOwed":           {rollBack, []edit{scaledIn, owing}, "take over the scale-in of Machine b"},
+		"AnotherScaleInMayTakeIt": {rollBack, []edit{scaledIn, owing, func(d *decision) { d.Replicas = 1 }}, "is scaling ns/web in"},
+		"AndItIsDrainedFirst": {rollBack, []edit{scaledIn, owing, func(d *decision) {
+			d.Surged, d.Victim, d.drained = []string{"a"}, "b", func(string) bool { return false }
+		}}, "drain b"},
+		"OurDeletionTookAScaleIn": {retire, []edit{holding("a"), pausedByUs, placeTaken, marking("b")}, "leave the replicas as they are"},
+		"ItWasMeantForOurs":       {retire, []edit{holding("a"), pausedByUs, placeTaken, marking("a")}, "leave the replicas as they are"},
+		"ItIsOnItsWayForOurs":     {retire, []edit{holding("a"), pausedByUs, marking("a"), func(d *decision) { d.Replicas = 2 }}, "leave the replicas as they are"},
+		"ARolloutMayHaveTakenIt":  {retire, []edit{holding("a"), pausedByUs, placeTaken}, "release Machine a"},
+		"ARolloutLeftNoExtra":     {rollBack, []edit{scaledIn, func(d *decision) { d.Rolls = true }}, "may have one replica too many"},
 		"TheTokenWasRemoved":      {rollBack, []edit{func(d *decision) { d.Surged = nil }}, "may not be extra"},
 		"ARolloutIsWaitedOut":     {retire, []edit{func(d *decision) { d.group.Busy = "rolling out" }}, "rolling out"},
 		"ADeletionIsNotHeldUp":    {retire, []edit{holding("a"), func(d *decision) { d.Ending = true }}, "release Machine a"},
@@ -108,7 +134,7 @@ func TestWhatComesNext(t *testing.T) {
 
 // Every later release has to read these.
 func TestWhatIsStored(t *testing.T) {
-	const stored = `{"new":"n","search":{"begun":true,"before":["x"]},"victim":"a","empty":"2026-01-02T03:04:05Z","lowering":{"set":"s","to":1},"lowered":6}`
+	const stored = `{"new":"n","search":{"begun":true,"before":["x"]},"victim":"a","empty":"2026-01-02T03:04:05Z","lowering":{"set":"s","to":1},"lowered":6,"lost":true,"owed":"b"}`
 	var r record
 	if err := json.Unmarshal([]byte(stored), &r); err != nil {
 		t.Fatal(err)

@@ -34,6 +34,8 @@ const (
 	tokenPrefix = "surge.clusterapi.cyclekit.dev/"
 	// pausedFor goes with a pause of ours.
 	pausedFor = "clusterapi.cyclekit.dev/paused-for"
+	// setPausedFor is the same on a deployment's set, to which the deployment may copy pausedFor.
+	setPausedFor = "clusterapi.cyclekit.dev/set-paused-for"
 	// hook keeps a deleted Machine counted, so that nothing refills its place.
 	hook = "pre-terminate.delete.hook.machine.cluster.x-k8s.io/cyclekit"
 )

@@ -63,15 +63,15 @@ func (p *Provider) readOwner(ctx context.Context, name string, s *snapshot) erro
 	if s.lone = apierrors.IsNotFound(err); s.lone {
 		err = p.api.Get(ctx, p.path(machineSets)+"/"+name, &s.owner)
 	}
-	switch parent := metav1.GetControllerOf(&s.owner); {
+	switch {
 	case apierrors.IsNotFound(err):
 		return p.explainMissing(ctx, name)
 	case err != nil:
 		return fmt.Errorf("reading group %s/%s: %w", p.namespace, name, err)
 	case s.owner.Spec.ClusterName != p.cluster:
 		return providers.Errorf(providers.Blocked, "%s belongs to Cluster %s, and this controller works on %s", s, s.owner.Spec.ClusterName, p.cluster)
-	case s.lone && parent != nil && parent.Kind == "MachineDeployment":
-		return providers.Errorf(providers.Blocked, "%s belongs to MachineDeployment %s; name that instead", s, parent.Name)
+	case s.lone && ownedByDeployment(&s.owner):
+		return providers.Errorf(providers.Blocked, "%s belongs to MachineDeployment %s; name that instead", s, metav1.GetControllerOf(&s.owner).Name)
 	}
 	return nil
 }

@@ -78,11 +78,17 @@ func TestSweepLiftsOnlyWhatLostReplacementsHaveLeft(t *testing.T) {
 		}, "metadata", "annotations")))
 		const hooks = "pre-terminate.delete.hook.machine.cluster.x-k8s.io/"
 		must(t, store.Patch(kubecloud.Machines, "web-0001-0002", kubecloud.Nest(fields{hooks + "cyclekit": "lost", hooks + "theirs": ""}, "metadata", "annotations")))
+		must(t, store.Patch(kubecloud.MachineSets, "web-0001", kubecloud.Nest(fields{
+			"cluster.x-k8s.io/paused": "true", "clusterapi.cyclekit.dev/set-paused-for": "lost",
+		}, "metadata", "annotations")))
 
 		must(t, provider.(providers.Sweeper).Sweep(t.Context(), func(old string) bool { return old == "live" }))
 		got := fmt.Sprint(store.Get(kubecloud.MachineDeployments, "web").GetAnnotations(), store.Get(kubecloud.Machines, "web-0001-0002").GetAnnotations())
 		if want := "map[surge.clusterapi.cyclekit.dev/2:live theirs:lost] map[" + hooks + "theirs:]"; got != want {
 			t.Errorf("got %s, want %s", got, want)
+		}
+		if left := store.Get(kubecloud.MachineSets, "web-0001").GetAnnotations(); strings.Contains(fmt.Sprint(left), "paused") {
+			t.Errorf("the set still has %v", left)
 		}
 	})
 }

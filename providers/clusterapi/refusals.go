@@ -17,9 +17,11 @@ func (s *snapshot) ending() bool {
 
 // frozen reports a pause that is not ours.
 func (s *snapshot) frozen() bool {
-	byOthers := metav1.HasAnnotation(s.owner.ObjectMeta, paused) && s.owner.Annotations[pausedFor] == ""
-	return byOthers || s.owner.Spec.Paused || s.cluster.Spec.Paused || metav1.HasAnnotation(s.cluster.ObjectMeta, paused) ||
-		slices.ContainsFunc(s.sets, func(set scalable) bool { return metav1.HasAnnotation(set.ObjectMeta, paused) })
+	byOthers := func(o scalable, ours string) bool {
+		return metav1.HasAnnotation(o.ObjectMeta, paused) && o.Annotations[ours] == ""
+	}
+	return byOthers(s.owner, pausedFor) || s.owner.Spec.Paused || s.cluster.Spec.Paused || metav1.HasAnnotation(s.cluster.ObjectMeta, paused) ||
+		!s.lone && slices.ContainsFunc(s.sets, func(set scalable) bool { return byOthers(set, setPausedFor) })
 }
 
 func (s *snapshot) busy() string {

@@ -19,9 +19,7 @@ import (
 //     Its set gives up the place of a Machine that is being deleted before any other.
 //  3. Once Cluster API has acted on that, lift the hook.
 //
-// Step 2 may cost another set a Machine, as in a rollback. Then the deployment is paused, the
-// right set is lowered, and step 2 lifts the pause. Without a pause the deployment's controller
-// could put the set's replicas back, since it writes them with no resourceVersion.
+// Where step 2 may cost another set a Machine, as in a rollback, it is made under a pause.
 
 // launchPatience is how long a replica is given to get a Machine that can be removed by name.
 const launchPatience = 20 * time.Second
@@ -32,14 +30,18 @@ func (d *decision) shrink(hooked *machine) outcome {
 	switch {
 	case hooked != nil && hooked != victim:
 		return unhook(hooked)
+	case victim == nil && !d.surged() && d.owed() != nil:
+		return d.resumeScaleIn()
 	case victim == nil && !d.surged():
 		return d.awaitRemoval()
 	case d.group.Busy != "":
 		return waitFor("%s", d.group.Busy)
+	case victim == nil && d.scaledIn() && d.Rolls:
+		return outcome{refusal: fmt.Sprintf("Cluster API has rolled group %s out meanwhile, and no Machine is known to be extra; it may have one replica too many", d.group.ID)}
 	case victim == nil && d.scaledIn():
 		return d.giveUp()
 	case victim == nil && d.overdue():
-		return d.withdraw()
+		return d.pause()
 	case victim == nil:
 		return d.awaitLaunch()
 	case !d.surged() && victim != d.oldMachine:
@@ -57,6 +59,9 @@ func (d *decision) shrink(hooked *machine) outcome {
 
 // victim returns the living Machine that has to go, if there is one.
 func (d *decision) victim() *machine {
+	if m := d.owed(); m != nil && d.surged() && d.Victim == m.Name {
+		return m
+	}
 	if d.goal == providers.RollBack && d.surged() {
 		d.adopt()
 	}
@@ -98,103 +103,35 @@ func (d *decision) overdue() bool {
 
 // takePlaceOf is steps 2 and 3.
 func (d *decision) takePlaceOf(m *machine) outcome {
-	if !d.surged() {
-		if d.Lowered == 0 {
-			d.Lowered = d.Generation
-		}
-		if own := d.set(m.Set); d.Observed < d.Lowered || !own.Old && !own.Seen {
-			return waitFor("Cluster API has not taken the place of Machine %s away yet", m.Name)
-		}
-		return unhook(m)
-	}
 	switch {
+	case !d.surged():
+		return d.release(m)
 	case !m.Noticed:
 		return waitFor("Cluster API has not begun to delete Machine %s", m.Name)
 	case d.absorbs(m):
 		return d.dropReplica(nil)
-	}
-	return d.withdraw()
-}
-
-// giveUp is for a replica that a scale-in has taken. If that was meant for a Machine which
-// is still there, it is passed on.
-func (d *decision) giveUp() outcome {
-	if d.setWith(marked) != nil {
-		return d.withdraw()
-	}
-	return d.keepReplica(nil)
-}
-
-func marked(m machine) bool { return m.Marked && !m.Deleting }
-
-// withdraw takes a replica from a set of our choice.
-func (d *decision) withdraw() outcome {
-	switch {
-	case d.Lone && d.donor(d.hooked()) != nil:
-		return d.dropReplica(nil)
-	case d.Lone && d.scaledIn():
-		return d.keepReplica(nil)
 	case d.Lone:
-		return d.awaitLaunch()
-	case d.Stopped: // Its next word has to be about our pause.
-		return waitFor("Cluster API has not resumed its work on %s", d.group.ID)
+		return d.placeTaken(m, nil)
 	}
-	d.Lowering = lowering{}
-	return d.editOwner("pause", nil, map[string]any{paused: "true", pausedFor: d.old})
+	return d.pause()
 }
 
-func (d *decision) whilePaused(hooked *machine) outcome {
-	held := hooked != nil && hooked.Deleting
-	begun := d.set(d.Lowering.Set)
-	switch {
-	case !d.surged() || !d.Paused:
-		return d.editOwner("lift the pause", nil, unpause())
-	case !d.Stopped:
-		return waitFor("Cluster API has not paused its work on %s", d.group.ID)
-	case begun != nil && begun.Replicas <= d.Lowering.To && !begun.Seen:
-		return waitFor("Cluster API has not seen MachineSet %s lowered", begun.Name)
-	case begun != nil && begun.Replicas <= d.Lowering.To, d.excess() < 0:
-		return d.dropReplica(unpause())
-	case !held && d.goal != providers.Surge && d.victim() != nil:
-		return d.editOwner("lift the pause", nil, unpause())
+// release is step 3. A deployment's conditions speak of a new generation even if its controller
+// failed before it lowered the set. Were the Machine to go then, the set would refill its place,
+// and once lowered would delete any Machine. So the sets' replicas have to add up as well, but
+// for a rollout's: that keeps them higher, and waits for this Machine to go.
+func (d *decision) release(m *machine) outcome {
+	if d.Lowered == 0 {
+		d.Lowered = d.Generation
 	}
-	if s := d.donor(hooked); s != nil {
-		d.Lowering = lowering{s.Name, s.Replicas - 1}
-		intent := fmt.Sprintf("lower MachineSet %s to %d", s.Name, d.Lowering.To)
-		return outcome{write: &write{intent: intent, resource: machineSets, name: s.Name, version: s.Version, replicas: ptr.To(d.Lowering.To)}}
+	if own := d.set(m.Set); d.Observed < d.Lowered || !own.Old && !own.Seen || !d.Rolls && d.excess() > 0 {
+		return awaitPlace(m)
 	}
-	if held || d.scaledIn() {
-		return d.keepReplica(unpause())
-	}
-	d.Empty = time.Time{}
-	return d.editOwner("lift the pause", nil, unpause())
+	return unhook(m)
 }
 
-// donor returns a set that can lose a replica at no cost but a Machine that is meant to go.
-func (d *decision) donor(hooked *machine) *set {
-	if hooked != nil && d.spare(d.set(hooked.Set), func(m machine) bool { return m.Noticed }) > 0 {
-		return d.set(hooked.Set)
-	}
-	if hooked == nil && !d.full() {
-		// The place is empty, or others are deleting its Machine. The newest set owes ours.
-		for i := range slices.Backward(d.Sets) {
-			if s := &d.Sets[i]; d.spare(s, func(m machine) bool { return m.Noticed && !d.held(m) }) > 0 {
-				return s
-			}
-		}
-		return nil
-	}
-	return d.setWith(marked)
-}
-
-// setWith returns a set that still has a place for a Machine that matches.
-func (d *decision) setWith(match func(machine) bool) *set {
-	for _, m := range d.Machines {
-		if s := d.set(m.Set); match(m) && d.spare(s, func(m machine) bool { return m.Noticed || match(m) }) > 0 {
-			return s
-		}
-	}
-	return nil
+func awaitPlace(m *machine) outcome {
+	return waitFor("Cluster API has not taken the place of Machine %s away yet", m.Name)
 }
 
 func (d *decision) dropReplica(also map[string]any) outcome {

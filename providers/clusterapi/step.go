@@ -61,13 +61,15 @@ func decisionFor(t *providerkit.Turn[record], group *providers.Group) (*decision
 	if m := d.machine(d.old); m != nil && string(m.UID) == t.Old.Incarnation {
 		d.oldMachine = m
 	}
-	taken := map[string]bool{}
+	d.taken = map[string]bool{}
 	for _, peer := range t.Peers {
-		d.peers, taken[t.RecordOf(peer).Victim] = append(d.peers, peer.Old), true
+		theirs := t.RecordOf(peer)
+		d.peers = append(d.peers, peer.Old)
+		d.taken[peer.Old], d.taken[peer.Replacement], d.taken[theirs.Victim], d.taken[theirs.Owed] = true, true, true, true
 	}
 	d.candidates = slices.DeleteFunc(slices.Clone(t.Candidates), func(name string) bool {
 		m := d.machine(name)
-		return m == nil || m.Deleting || m.Marked || taken[name] || m.HookedFor != "" && m.HookedFor != d.old
+		return m == nil || m.Deleting || m.Marked || d.taken[name] || m.HookedFor != "" && m.HookedFor != d.old
 	})
 	d.unvetted = d.find(func(m machine) bool { return !m.Deleting && t.Group.Members[m.Name].ID == "" }) != nil
 	return d, nil

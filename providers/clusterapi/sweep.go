@@ -24,8 +24,8 @@ func (p *Provider) Sweep(ctx context.Context, underWay func(old string) bool) er
 		for i := range objects {
 			o := &objects[i]
 			// A deployment copies its annotations to its sets, and takes them off again.
-			if r == machineSets && metav1.GetControllerOf(o) != nil {
-				continue
+			if r == machineSets && ownedByDeployment(o) {
+				maps.DeleteFunc(o.Annotations, func(key, _ string) bool { return key != setPausedFor })
 			}
 			if lift := leftBehind(o.Annotations, underWay); len(lift) > 0 {
 				failed = errors.Join(failed, p.api.Patch(ctx, p.path(r)+"/"+o.Name, o.ResourceVersion, lift, nil))
@@ -35,13 +35,21 @@ func (p *Provider) Sweep(ctx context.Context, underWay func(old string) bool) er
 	return failed
 }
 
+// ownedByDeployment tells such a set from a lone one, which its Cluster or others may own.
+func ownedByDeployment(set metav1.Object) bool {
+	parent := metav1.GetControllerOf(set)
+	return parent != nil && parent.Kind == "MachineDeployment"
+}
+
 func leftBehind(annotations map[string]string, underWay func(old string) bool) map[string]any {
 	lift := map[string]any{}
 	for key, old := range annotations {
 		switch {
-		case key != hook && key != pausedFor && !strings.HasPrefix(key, tokenPrefix), underWay(old):
+		case key != hook && key != pausedFor && key != setPausedFor && !strings.HasPrefix(key, tokenPrefix), underWay(old):
 		case key == pausedFor:
 			maps.Copy(lift, unpause())
+		case key == setPausedFor:
+			maps.Copy(lift, unpauseSet())
 		default:
 			lift[key] = nil
 		}

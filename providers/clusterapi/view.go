@@ -36,6 +36,9 @@ type set struct {
 	Old bool
 	// Seen is set once its controller has worked on this version.
 	Seen bool
+	// These are as in view, for a deployment's set.
+	PausedFor       string `json:",omitempty"`
+	Paused, Stopped bool   `json:",omitempty"`
 }
 
 type machine struct {
@@ -62,7 +65,10 @@ func (s *snapshot) view() view {
 	}
 	for i := range s.sets {
 		ms := &s.sets[i]
-		v.Sets = append(v.Sets, set{Name: ms.Name, Version: ms.ResourceVersion, Replicas: ms.Spec.Replicas, Old: s.isOld(ms), Seen: ms.observed() >= ms.Generation})
+		v.Sets = append(v.Sets, set{
+			Name: ms.Name, Version: ms.ResourceVersion, Replicas: ms.Spec.Replicas, Old: s.isOld(ms), Seen: ms.observed() >= ms.Generation,
+			PausedFor: ms.Annotations[setPausedFor], Paused: metav1.HasAnnotation(ms.ObjectMeta, paused), Stopped: meta.IsStatusConditionTrue(ms.Status.Conditions, "Paused"),
+		})
 		if c := meta.FindStatusCondition(ms.Status.Conditions, "ScalingUp"); c != nil && c.Status == metav1.ConditionTrue {
 			v.Stalled = oneLine(c.Message)
 		}
@@ -78,10 +84,10 @@ func (s *snapshot) view() view {
 	return v
 }
 
-// isOld trusts a set's annotation only while the deployment's controller is up to date: a
-// template that is changed back makes an old set the new one.
+// isOld trusts a set's annotation only once the deployment's controller has succeeded with the
+// present generation: a template that is changed back makes an old set the new one.
 func (s *snapshot) isOld(set *scalable) bool {
-	return set.Spec.Template.Spec != s.owner.Spec.Template.Spec || !s.lone && set.Annotations[createsNone] == "true" && s.owner.observed() >= s.owner.Generation
+	return set.Spec.Template.Spec != s.owner.Spec.Template.Spec || !s.lone && set.Annotations[createsNone] == "true" && s.owner.Status.ObservedGeneration >= s.owner.Generation
 }
 
 func (v *view) machine(name string) *machine {
@@ -140,6 +146,8 @@ func (v *view) excess() int {
 	return sum - v.Replicas
 }
 
+func noticed(m machine) bool { return m.Noticed }
+
 // spare is how far a set can be lowered before it deletes a Machine that is not going.
 func (v *view) spare(s *set, going func(machine) bool) int {
 	return s.Replicas - v.count(func(m machine) bool { return m.Set == s.Name && !going(m) })
@@ -152,5 +160,5 @@ func (v *view) absorbs(m *machine) bool {
 	own := v.set(m.Set)
 	filled := slices.DeleteFunc(slices.Clone(v.Sets), func(s set) bool { return s.Replicas == 0 })
 	takenFirst := len(filled) > 0 && filled[0].Name == own.Name && (own.Old || len(filled) == 1)
-	return !v.Rolls && takenFirst && v.spare(own, func(m machine) bool { return m.Noticed }) > max(v.excess(), 0)
+	return !v.Rolls && takenFirst && v.spare(own, noticed) > max(v.excess(), 0)
 }

@@ -1,0 +1,182 @@
+package clusterapi_test
+
+import (
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/cyclekit/kit/internal/kubecloud"
+	"github.com/cyclekit/kit/providers"
+	"github.com/cyclekit/kit/providers/cloudsim"
+	"github.com/cyclekit/kit/providers/internal/drive"
+)
+
+// race is a replacement of the first Machine of "web". Its driver fails if any ends without a drain.
+type race struct {
+	*testing.T
+	*drive.Driver
+	cloud *kubecloud.Cloud
+	owner kubecloud.Resource
+	x     *drive.Replacement
+	last  string
+}
+
+const web = kubecloud.Namespace + "/web"
+
+func onEachKind(t *testing.T, size int, test func(*race), kinds ...kubecloud.Kind) {
+	for _, kind := range append(kinds, kubecloud.MachineDeployment) {
+		t.Run(string(kind), func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				cloud, provider, err := kubecloud.StandIn(kind, cloudsim.Timing{Boot: 5 * time.Second, Transition: 1500 * time.Millisecond})
+				must(t, err)
+				defer cloud.Close()
+				cloud.AddGroup(cloudsim.GroupSpec{Name: "web", Size: size})
+				r := &race{T: t, cloud: cloud, owner: kubecloud.MachineDeployments}
+				if kind == kubecloud.MachineSet {
+					r.owner = kubecloud.MachineSets
+				}
+				r.Driver, err = drive.New(t.Context(), provider, cloud, web)
+				must(t, err)
+				defer r.Close()
+				r.x, r.last = r.Begin(r.Members()[0], providers.Surge), r.Members()[size-1]
+				test(r)
+			})
+		})
+	}
+}
+
+func (r *race) patch(resource kubecloud.Resource, name string, value any, path ...string) {
+	r.Helper()
+	must(r.T, r.cloud.Store.Patch(resource, name, kubecloud.Nest(value, path...)))
+}
+
+func (r *race) trouble(key string, value any) {
+	r.patch(kubecloud.Clusters, kubecloud.Cluster, value, "metadata", "annotations", key)
+}
+
+func (r *race) markLast() {
+	r.patch(kubecloud.Machines, r.last, "long ago", "metadata", "annotations", "cluster.x-k8s.io/delete-machine")
+}
+
+func (r *race) scaleIn() {
+	size, _ := r.cloud.Size(web)
+	r.patch(r.owner, "web", size-1, "spec", "replicas")
+}
+
+// upTo runs until the provider has just made a call.
+func (r *race) upTo(call string) {
+	r.Helper()
+	must(r.T, r.Until(r.Context(), func() bool { return strings.HasPrefix(r.x.Last.Message, "asked the cloud to "+call) }))
+}
+
+func (r *race) runFor(d time.Duration) {
+	r.Helper()
+	end := time.Now().Add(d)
+	must(r.T, r.Until(r.Context(), func() bool { return time.Now().After(end) }))
+}
+
+func (r *race) finish() {
+	r.Helper()
+	must(r.T, r.Finish(r.Context(), r.x))
+}
+
+// holdOld runs until the old Machine has just been deleted, with its hook on.
+func (r *race) holdOld() {
+	r.Helper()
+	r.finish()
+	r.Aim(r.x, providers.Retire)
+	r.upTo("delete Machine")
+}
+
+func (r *race) endsWith(size int) {
+	r.Helper()
+	r.finish()
+	r.runFor(90 * time.Second)
+	if r.Group.Size != size || len(r.Group.Members) != size || len(r.cloud.Marks(web)) > 0 {
+		r.Errorf("the group has size %d, %d Machines and the marks %q; want %d and none", r.Group.Size, len(r.Group.Members), r.cloud.Marks(web), size)
+	}
+}
+
+func TestAnEmptyReplicaIsNotWithdrawnWhileItsMachineIsBeingCreated(t *testing.T) {
+	onEachKind(t, 2, func(r *race) {
+		r.markLast() // A set with one too many would take this one.
+		r.trouble(kubecloud.CloneTime, "1m")
+		r.upTo("add a replica")
+		r.Aim(r.x, providers.RollBack)
+		r.endsWith(2)
+	}, kubecloud.MachineSet)
+}
+
+func TestAScaleInThatOurWriteCancelsIsPassedOnAfterADrain(t *testing.T) {
+	for name, play := range map[string]func(*race){
+		"Surge": func(r *race) {
+			r.upTo("add a replica")
+			r.scaleIn()
+			r.finish()
+			r.Aim(r.x, providers.Retire)
+		},
+		"RollBack": func(r *race) { r.upTo("add a replica"); r.scaleIn(); r.Aim(r.x, providers.RollBack) },
+		"Retire":   func(r *race) { r.holdOld(); r.scaleIn(); time.Sleep(5 * time.Second) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			onEachKind(t, 3, func(r *race) {
+				r.markLast()
+				play(r)
+				r.endsWith(2)
+				if _, there := r.Group.Members[r.last]; there {
+					r.Errorf("the marked Machine %s is still there", r.last)
+				}
+			}, kubecloud.MachineSet)
+		})
+	}
+}
+
+func TestAScaleInThatTookTheReplacementCostsNoMarkedMachine(t *testing.T) {
+	onEachKind(t, 2, func(r *race) {
+		r.finish()
+		r.cloud.Kill(r.Machine(r.Group.Members[r.x.New]).ID)
+		r.scaleIn()
+		r.markLast()
+		r.Aim(r.x, providers.RollBack)
+		r.endsWith(2)
+	}, kubecloud.MachineSet)
+}
+
+func TestTheHookOutlastsAFailingDeployment(t *testing.T) {
+	onEachKind(t, 2, func(r *race) {
+		r.holdOld()
+		r.trouble(kubecloud.Failing, "yes")
+		r.runFor(time.Minute)
+		r.trouble(kubecloud.Failing, nil)
+		r.endsWith(2)
+	})
+}
+
+func TestASetIsNotTakenForOldWhileItsDeploymentFails(t *testing.T) {
+	onEachKind(t, 2, func(r *race) {
+		first := r.cloud.Store.Get(r.owner, "web").Object["spec"].(fields)["template"]
+		r.cloud.Publish(web, "v2")
+		r.holdOld()
+		r.trouble(kubecloud.Failing, "yes")
+		r.patch(r.owner, "web", first, "spec", "template")
+		r.runFor(time.Minute)
+		r.trouble(kubecloud.Failing, nil)
+		r.endsWith(2)
+	})
+}
+
+func TestARolloutThatTakesAHeldPlaceLeavesNoReplicaOver(t *testing.T) {
+	for _, then := range []string{"RollingUpdate", "OnDelete"} {
+		t.Run(then, func(t *testing.T) {
+			onEachKind(t, 1, func(r *race) {
+				r.cloud.Publish(web, "v2")
+				r.holdOld()
+				r.patch(r.owner, "web", "RollingUpdate", "spec", "rollout", "strategy", "type")
+				time.Sleep(time.Minute)
+				r.patch(r.owner, "web", then, "spec", "rollout", "strategy", "type")
+				r.endsWith(1)
+			})
+		})
+	}
+}
