@@ -80,10 +80,10 @@ soak-shell: need-go ## Run 10,000 new histories against the whole controller; ta
 mutants: need-go ## Take out one safeguard of the core at a time, and see the simulator catch that
 	go test -v -count 1 -timeout 30m -tags mutants -run TestMutants ./cyclekit/internal/sim
 
-# The peers are linted here, since that compiles them.
+# The peers are linted here, since that compiles them. The tests limit how many of them run at once.
 interop: need-cluster need-karpenter need-clusterapi $(LINT)/.done ## Test against the real Karpenter and Cluster API; takes ARGS
 	for peer in interop/*/; do (cd "$$peer" && go mod tidy -diff && $(PEER) "$(LINT)/bin/golangci-lint" run ./...) || exit; done
-	GOGC=400 go test -tags interop -count 1 -timeout 0 -parallel 4 -skip TestComparison $(ARGS) ./internal/interop
+	GOGC=400 go test -tags interop -count 1 -timeout 0 -parallel 1000 -skip TestComparison $(ARGS) ./internal/interop
 
 compare: need-cluster need-karpenter need-clusterapi ## Measure a rollout by Karpenter, by Cluster API, and by cyclekit on each
 	GOGC=400 go test -tags interop -v -count 1 -timeout 60m -parallel 2 -run TestComparison ./internal/interop

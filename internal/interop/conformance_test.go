@@ -5,7 +5,7 @@ package interop
 import (
 	"fmt"
 	"net/http"
-	"sync/atomic"
+	"sync"
 	"testing"
 	"time"
 
@@ -29,22 +29,16 @@ func listFromCache(next http.RoundTripper) http.RoundTripper {
 	})
 }
 
-// Each kind has one cluster, and each check a group of its own there.
+// Each kind has one cluster, where several checks run at a time, each on a group of its own.
 func TestConformance(t *testing.T) {
-	for _, kind := range []kubecloud.Kind{kubecloud.NodePool, kubecloud.StaticNodePool, kubecloud.MachineDeployment, kubecloud.MachineSet} {
+	t.Parallel()
+	for kind, atOnce := range map[kubecloud.Kind]int{kubecloud.NodePool: 7, kubecloud.StaticNodePool: 2, kubecloud.MachineDeployment: 10, kubecloud.MachineSet: 6} {
 		t.Run(string(kind), func(t *testing.T) {
-			s := newStage(t, setting{kind: kind, sandbox: []sandbox.Option{sandbox.WithStandIn()}})
-			var groups atomic.Int32
+			t.Parallel()
+			s := newStage(t, setting{kind: kind, sandbox: []sandbox.Option{sandbox.WithStandIn()}, peer: []Option{PlainStatus}})
+			l := &lender{stage: s, turns: make(chan struct{}, atOnce)}
 			backend := providertest.Backend{
-				AnyProviderID: true, NoReplace: kind == kubecloud.NodePool, NoSurge: kind == kubecloud.StaticNodePool, Settle: 4 * time.Second,
-				New: func(timing cloudsim.Timing) (providers.CloudProvider, cloudsim.Cloud, error) {
-					cloud := s.world.NewCloud(kind, timing)
-					cloud.Rename = fmt.Sprintf("g%03d", groups.Add(1))
-					config := s.limited()
-					config.Wrap(listFromCache)
-					provider, err := cloud.Provider(config)
-					return provider, cloud, err
-				},
+				New: l.lend, AnyProviderID: true, NoReplace: kind == kubecloud.NodePool, NoSurge: kind == kubecloud.StaticNodePool, Settle: 4 * time.Second,
 			}
 			if kind.IsKarpenter() {
 				backend.Zones = 3
@@ -52,4 +46,67 @@ func TestConformance(t *testing.T) {
 			providertest.Run(t, backend)
 		})
 	}
+}
+
+// lender passes a group on from check to check. To launch each one's machines would cost more
+// than the checks do, and to leave them there would slow the peer down.
+type lender struct {
+	stage *stage
+	turns chan struct{}
+
+	mu    sync.Mutex
+	added int
+	free  []string
+}
+
+func (l *lender) lend(timing cloudsim.Timing) (providers.CloudProvider, cloudsim.Cloud, error) {
+	l.turns <- struct{}{}
+	cloud := l.stage.world.NewCloud(l.stage.kind, timing)
+	config := l.stage.limited()
+	config.Wrap(listFromCache)
+	provider, err := cloud.Provider(config)
+	return provider, &loan{Cloud: cloud, from: l}, err
+}
+
+// loan is a cloud for one group, to which one image is published.
+type loan struct {
+	*kubecloud.Cloud
+	from      *lender
+	id        string
+	size      int
+	published bool
+}
+
+func (c *loan) AddGroup(spec cloudsim.GroupSpec) string {
+	l := c.from
+	l.mu.Lock()
+	if c.size = spec.Size; len(l.free) > 0 {
+		c.id, l.free = l.free[0], l.free[1:]
+	} else {
+		l.added++
+		spec.Name = fmt.Sprintf("g%03d", l.added)
+	}
+	l.mu.Unlock()
+	if c.id == "" {
+		c.id = c.Cloud.AddGroup(spec)
+	} else {
+		c.published = c.TakeOver(c.id)
+	}
+	return c.id
+}
+
+func (c *loan) Publish(id, image string) {
+	if !c.published {
+		c.Cloud.Publish(id, image)
+	}
+}
+
+func (c *loan) Close() {
+	c.Cloud.Close()
+	if l := c.from; c.id != "" && c.AtRest(c.id, c.size) {
+		l.mu.Lock()
+		l.free = append(l.free, c.id)
+		l.mu.Unlock()
+	}
+	<-c.from.turns
 }

@@ -3,6 +3,7 @@
 package interop
 
 import (
+	"slices"
 	"testing"
 	"time"
 
@@ -47,7 +48,23 @@ func TestACleanCycle(t *testing.T) {
 				s.Expect((m.Drift != "") == (image != ""), "after publishing %q, %s has the drift %q", image, m.ID, m.Drift)
 			}
 		}
+		if kind == kubecloud.NodePool {
+			s.endsWithItsPool()
+		}
 	}, kubecloud.StaticNodePool, kubecloud.MachineSet)
+}
+
+// endsWithItsPool checks that our NodeClaims, which do not block their owner's deletion, follow it.
+func (s *stage) endsWithItsPool() {
+	objects := s.cloud.Store
+	for _, claim := range objects.List(kubecloud.NodeClaims, "workers") {
+		owners := claim.GetOwnerReferences()
+		s.Expect(len(owners) == 1 && owners[0].BlockOwnerDeletion == nil, "NodeClaim %s has the owners %v", claim.GetName(), owners)
+	}
+	s.Must(objects.Delete(kubecloud.NodePools, "workers"))
+	s.Until("the NodeClaims to follow their pool", func() bool {
+		return !slices.ContainsFunc(objects.List(kubecloud.NodeClaims, "workers"), func(claim *kubecloud.Object) bool { return claim.GetDeletionTimestamp() == nil })
+	})
 }
 
 func TestABadImageAndACancelAreRolledBack(t *testing.T) {

@@ -13,6 +13,7 @@ import (
 	"path/filepath"
 	"sync"
 
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
 
 	"github.com/cyclekit/kit/cyclekit/sandbox"
@@ -32,7 +33,7 @@ type Peer struct {
 
 // Start runs the controller for a kind of group on the management cluster, and connects
 // world to it. The workload cluster must watch that world. For Karpenter the two are one.
-func Start(ctx context.Context, kind kubecloud.Kind, world *kubecloud.World, management, workload *sandbox.Sandbox) (_ *Peer, err error) {
+func Start(ctx context.Context, kind kubecloud.Kind, world *kubecloud.World, management, workload *sandbox.Sandbox, options ...Option) (_ *Peer, err error) {
 	name := "clusterapi"
 	if kind.IsKarpenter() {
 		name = "karpenter"
@@ -51,11 +52,11 @@ func Start(ctx context.Context, kind kubecloud.Kind, world *kubecloud.World, man
 	if p.dir, err = os.MkdirTemp("", "cyclekit-"+name+"-"); err != nil {
 		return nil, err
 	}
-	crds := envtest.CRDInstallOptions{Paths: []string{filepath.Join(built, "manifests")}, ErrorIfPathMissing: true}
+	var own []*apiextensionsv1.CustomResourceDefinition
 	if !kind.IsKarpenter() {
-		crds.CRDs = providerCRDs()
+		own = providerCRDs()
 	}
-	if _, err := envtest.InstallCRDs(management.Config(), crds); err != nil {
+	if err := installCRDs(management.Config(), built, own, options); err != nil {
 		return nil, err
 	}
 	objects, err := newStore(ctx, management.Config())

@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 
 	"k8s.io/client-go/tools/clientcmd"
@@ -34,10 +35,11 @@ func (s *stage) kubeconfig(of *sandbox.Sandbox) string {
 // Cluster API has a management cluster of its own here.
 func TestTheProgramUnderItsRBAC(t *testing.T) {
 	program := filepath.Join(t.TempDir(), "cyclekit-controller")
-	if out, err := exec.CommandContext(t.Context(), "go", "build", "-ldflags=-s", "-o", program, "../../cmd/cyclekit-controller").CombinedOutput(); err != nil {
-		t.Fatalf("%v\n%s", err, out)
-	}
+	build := sync.OnceValues(exec.CommandContext(t.Context(), "go", "build", "-ldflags=-s", "-o", program, "../../cmd/cyclekit-controller").CombinedOutput)
 	each(t, func(t *testing.T, kind kubecloud.Kind) {
+		if out, err := build(); err != nil {
+			t.Fatalf("%v\n%s", err, out)
+		}
 		s := newStage(t, setting{kind: kind, nodes: 2, apart: !kind.IsKarpenter(), stopped: true})
 		s.world.Outside = true
 		s.Deploy(web(4))

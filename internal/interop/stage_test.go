@@ -5,7 +5,6 @@ package interop
 import (
 	"cmp"
 	"os/exec"
-	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -42,7 +41,10 @@ type setting struct {
 	// apart gives Cluster API a cluster of its own.
 	apart   bool
 	stopped bool
+	// long is for one that mostly waits, and so does not wait for its turn as well.
+	long    bool
 	sandbox []sandbox.Option
+	peer    []Option
 }
 
 // stage is a rig on a real peer. Its provider has only the permissions that we ship.
@@ -58,8 +60,16 @@ type stage struct {
 	history map[string]cloudsim.Machine
 }
 
+// stages limits the scenarios that run at once. The flag -parallel cannot, as the checks of the
+// conformance suite need it wide.
+var stages = make(chan struct{}, 3)
+
 func newStage(t *testing.T, set setting) *stage {
 	t.Helper()
+	if set.nodes > 0 && !set.long {
+		stages <- struct{}{}
+		t.Cleanup(func() { <-stages })
+	}
 	s := &stage{kind: set.kind, world: kubecloud.NewWorld(), history: map[string]cloudsim.Machine{}}
 	s.world.Lingers = set.lingers
 	options := append([]sandbox.Option{sandbox.WithPodTiming(500*time.Millisecond, 500*time.Millisecond)}, set.sandbox...)
@@ -71,7 +81,7 @@ func newStage(t *testing.T, set setting) *stage {
 		s.Must(err)
 		t.Cleanup(func() { s.Must(s.management.Stop()) })
 	}
-	peer, err := Start(s.Ctx, set.kind, s.world, s.management, s.Box)
+	peer, err := Start(s.Ctx, set.kind, s.world, s.management, s.Box, set.peer...)
 	s.Must(err)
 	t.Cleanup(func() {
 		if t.Failed() && set.nodes > 0 {
@@ -160,22 +170,7 @@ func (s *stage) ends(machines, originals int) sandbox.Report {
 	return s.Check()
 }
 
-func (s *stage) marks() (found []string) {
-	resources := []kubecloud.Resource{kubecloud.MachineDeployments, kubecloud.MachineSets, kubecloud.Machines}
-	if s.kind.IsKarpenter() {
-		resources = []kubecloud.Resource{kubecloud.NodeClaims, kubecloud.Nodes}
-	}
-	for _, r := range resources {
-		for _, o := range s.cloud.Store.List(r, "workers") {
-			for key := range o.GetAnnotations() {
-				if slices.ContainsFunc([]string{"cyclekit", "do-not-disrupt", "paused"}, func(part string) bool { return strings.Contains(key, part) }) {
-					found = append(found, r.Kind+" "+o.GetName()+" "+key)
-				}
-			}
-		}
-	}
-	return found
-}
+func (s *stage) marks() []string { return s.cloud.Marks(s.Group) }
 
 // each runs a test on several kinds of group, side by side.
 func each(t *testing.T, test func(*testing.T, kubecloud.Kind), kinds ...kubecloud.Kind) {

@@ -18,6 +18,9 @@ import (
 	"github.com/cyclekit/kit/internal/kubecloud"
 )
 
+// patience is how long a peer may take over anything.
+const patience = 3 * time.Minute
+
 // store is a kubecloud.Store on a real API server. Once ctx has ended it finds nothing.
 type store struct {
 	ctx    context.Context
@@ -93,7 +96,6 @@ func (s *store) unlessStopped(err error) error {
 }
 
 func (s *store) Await(what string, done func() bool) {
-	const patience = 3 * time.Minute
 	for began := time.Now(); s.ctx.Err() == nil && !done(); time.Sleep(min(200*time.Millisecond+time.Since(began)/5, time.Second)) {
 		if time.Since(began) > patience {
 			panic(fmt.Sprintf("interop: waited %s for %s", patience, what))

@@ -44,8 +44,6 @@ func (k Kind) member() Resource {
 type Cloud struct {
 	// Store reaches the objects.
 	Store Store
-	// Rename, if set, names every group, for clouds that share a world.
-	Rename string
 
 	world  *World
 	kind   Kind
@@ -98,7 +96,7 @@ func (c *Cloud) Size(group string) (actual, undisturbed int) { return c.world.Si
 
 // AddGroup implements [cloudsim.Cloud].
 func (c *Cloud) AddGroup(spec cloudsim.GroupSpec) string {
-	spec.Name, spec.Zones, spec.Image = cmp.Or(c.Rename, spec.Name), max(spec.Zones, 1), cmp.Or(spec.Image, "v1")
+	spec.Zones, spec.Image = max(spec.Zones, 1), cmp.Or(spec.Image, "v1")
 	g := &group{name: spec.Name, id: spec.Name, cloud: c, filling: true}
 	if !c.kind.IsKarpenter() {
 		g.id = Namespace + "/" + g.name

@@ -12,12 +12,13 @@ import (
 )
 
 const (
-	labelImage  = "sim.cyclekit.dev/image"
-	launchError = "sim.cyclekit.dev/launch-error"
-	labelPool   = "karpenter.sh/nodepool"
-	poolHash    = "karpenter.sh/nodepool-hash"
-	shieldedFor = "karpenter.cyclekit.dev/shielded-for"
-	kwok        = "kwok://"
+	labelImage   = "sim.cyclekit.dev/image"
+	labelEdition = "sim.cyclekit.dev/edition"
+	launchError  = "sim.cyclekit.dev/launch-error"
+	labelPool    = "karpenter.sh/nodepool"
+	poolHash     = "karpenter.sh/nodepool-hash"
+	shieldedFor  = "karpenter.cyclekit.dev/shielded-for"
+	kwok         = "kwok://"
 )
 
 func in(key string, values ...string) Fields {
@@ -84,9 +85,12 @@ func ownedBy(o *Object) []Fields {
 }
 
 func (c *Cloud) publishToPool(g *group, image string) {
-	must(c.Store.Patch(NodePools, g.name, Nest(image, "spec", "template", "metadata", "labels", labelImage)))
+	// The machines that a cloud has taken over may have this image's label already.
+	var edition string
+	c.world.locked(func() { g.images++; edition = fmt.Sprint(g.images) })
+	must(c.Store.Patch(NodePools, g.name, Nest(Fields{labelImage: image, labelEdition: edition}, "spec", "template", "metadata", "labels")))
 	c.awaitMembers(g, 0, "drifted", func(claim *Object) bool {
-		return label(claim, labelImage) == image || status(claim, "Drifted") == "True" || status(claim, "Launched") != "True" || deleting(claim)
+		return label(claim, labelEdition) == edition || status(claim, "Drifted") == "True" || status(claim, "Launched") != "True" || deleting(claim)
 	})
 }
 

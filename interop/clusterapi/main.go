@@ -88,7 +88,8 @@ func register(ctx context.Context, mgr manager.Manager) error {
 	if err != nil {
 		return err
 	}
-	workers := controller.Options{MaxConcurrentReconciles: 50}
+	// More would only run into each other's writes on a small machine.
+	workers := controller.Options{MaxConcurrentReconciles: 10}
 	clusters, err := clustercache.SetupWithManager(ctx, mgr, clustercache.Options{
 		SecretClient: secrets,
 		Cache:        setup.ClusterCacheCacheOptions(),

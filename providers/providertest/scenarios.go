@@ -247,7 +247,7 @@ func rollBackFromEveryPoint(r *rig) error {
 		}
 		x := r.begin(1, providers.Surge)[0]
 		for range rounds {
-			if err := r.idle(0); err != nil {
+			if err := r.nextPoint(x); err != nil {
 				return err
 			}
 		}
@@ -263,6 +263,14 @@ func rollBackFromEveryPoint(r *rig) error {
 		}
 	}
 	return nil
+}
+
+// nextPoint runs one round. In real time, where each point costs a launch, it runs on while the
+// provider's answer stays the same.
+func (r *rig) nextPoint(x *drive.Replacement) error {
+	answer := func() string { return fmt.Sprint(x.Last.Next, x.Last.Message, x.New, x.Err, r.mutations()) }
+	before := answer()
+	return r.Until(r.ctx, func() bool { return r.backend.Settle == 0 || x.Done() || answer() != before })
 }
 
 func someRollBack(r *rig) error {
