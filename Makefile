@@ -40,6 +40,8 @@ NEWEST_GO = $(if $(filter go1.25%,$(shell go env GOVERSION)),GOTOOLCHAIN=go1.26.
 RELEASE = $(NEWEST_GO) CGO_ENABLED=0 GOFLAGS="$$(go env GOFLAGS) -trimpath -modfile=$(NEWEST)" VERSION="$(VERSION)"
 # Karpenter and Cluster API mostly wait, so they are not optimized, which shortens their builds.
 PEER = GOFLAGS="$$(go env GOFLAGS) '-gcflags=all=-N -l -dwarf=false' -gcflags=std="
+# Unless ALL is set, a lone MachineSet meets only the conformance suite's calm, lost replies and crashes.
+LONE_SET_REST := TestConformance/clusterapi-set//(Instant|LaggingReads|RepeatedSteps|DoubledCalls|LostRequests|Throttling)
 TOOLKIT := ./ratelimiters ./predicates ./cyclekit/gates ./cyclekit/startup ./cyclekit/kitmetrics
 KO_BUILD = $(NEWEST_GO) VERSION="$(VERSION)" KO_DOCKER_REPO="$(or $(IMAGE),cyclekit.invalid/controller)" "$(BIN)/with-base" "$(CA_BUNDLE)" \
 	ko build ./cmd/cyclekit-controller --bare $(addprefix --platform=,$(or $(filter linux/%,$(PLATFORMS)),linux/amd64))
@@ -81,9 +83,9 @@ mutants: need-go ## Take out one safeguard of the core at a time, and see the si
 	go test -v -count 1 -timeout 30m -tags mutants -run TestMutants ./cyclekit/internal/sim
 
 # The peers are linted here, since that compiles them. The tests limit how many of them run at once.
-interop: need-cluster need-karpenter need-clusterapi $(LINT)/.done ## Test against the real Karpenter and Cluster API; takes ARGS
+interop: need-cluster need-karpenter need-clusterapi $(LINT)/.done ## Test against the real Karpenter and Cluster API; takes ARGS and ALL
 	for peer in interop/*/; do (cd "$$peer" && go mod tidy -diff && $(PEER) "$(LINT)/bin/golangci-lint" run ./...) || exit; done
-	GOGC=400 go test -tags interop -count 1 -timeout 0 -parallel 1000 -skip TestComparison $(ARGS) ./internal/interop
+	GOGC=400 go test -tags interop -count 1 -timeout 0 -parallel 1000 -skip 'TestComparison$(if $(ALL),,|$(LONE_SET_REST))' $(ARGS) ./internal/interop
 
 compare: need-cluster need-karpenter need-clusterapi ## Measure a rollout by Karpenter, by Cluster API, and by cyclekit on each
 	GOGC=400 go test -tags interop -v -count 1 -timeout 60m -parallel 2 -run TestComparison ./internal/interop

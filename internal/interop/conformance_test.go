@@ -29,23 +29,30 @@ func listFromCache(next http.RoundTripper) http.RoundTripper {
 	})
 }
 
-// Each kind has one cluster, where several checks run at a time, each on a group of its own.
+// Each kind has one cluster, where several checks run at a time, each on a group of its own. A
+// deployment's take as long as all the others', and more clusters at once would starve each other.
 func TestConformance(t *testing.T) {
 	t.Parallel()
-	for kind, atOnce := range map[kubecloud.Kind]int{kubecloud.NodePool: 7, kubecloud.StaticNodePool: 2, kubecloud.MachineDeployment: 10, kubecloud.MachineSet: 6} {
-		t.Run(string(kind), func(t *testing.T) {
-			t.Parallel()
-			s := newStage(t, setting{kind: kind, sandbox: []sandbox.Option{sandbox.WithStandIn()}, peer: []Option{PlainStatus}})
-			l := &lender{stage: s, turns: make(chan struct{}, atOnce)}
-			backend := providertest.Backend{
-				New: l.lend, AnyProviderID: true, NoReplace: kind == kubecloud.NodePool, NoSurge: kind == kubecloud.StaticNodePool, Settle: 4 * time.Second,
-			}
-			if kind.IsKarpenter() {
-				backend.Zones = 3
-			}
-			providertest.Run(t, backend)
-		})
-	}
+	var beside sync.WaitGroup
+	defer beside.Wait()
+	beside.Go(func() { conforms(t, kubecloud.MachineDeployment, 8) })
+	conforms(t, kubecloud.NodePool, 9)
+	conforms(t, kubecloud.StaticNodePool, 5)
+	conforms(t, kubecloud.MachineSet, 7)
+}
+
+func conforms(t *testing.T, kind kubecloud.Kind, atOnce int) {
+	t.Run(string(kind), func(t *testing.T) {
+		s := newStage(t, setting{kind: kind, sandbox: []sandbox.Option{sandbox.WithStandIn()}, peer: []Option{PlainStatus}})
+		l := &lender{stage: s, turns: make(chan struct{}, atOnce)}
+		backend := providertest.Backend{
+			New: l.lend, AnyProviderID: true, NoReplace: kind == kubecloud.NodePool, NoSurge: kind == kubecloud.StaticNodePool, Settle: 4 * time.Second,
+		}
+		if kind.IsKarpenter() {
+			backend.Zones = 3
+		}
+		providertest.Run(t, backend)
+	})
 }
 
 // lender passes a group on from check to check. To launch each one's machines would cost more

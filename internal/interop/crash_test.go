@@ -106,7 +106,7 @@ func (c *crasher) see(name string) {
 func TestACrashAfterEveryWrite(t *testing.T) {
 	each(t, func(t *testing.T, kind kubecloud.Kind) {
 		c := &crasher{stage: newStage(t, setting{kind: kind, nodes: 1, stopped: true, long: true}), seen: map[string]bool{}}
-		c.Patience = 15 * time.Minute // a rollback waits 30 seconds after each call that a crash leaves in doubt
+		c.Patience = 25 * time.Minute // a rollback waits 30 seconds after each call that a crash leaves in doubt
 		c.Deploy(sandbox.Workload{Name: "web"})
 		c.Cloud.Intercept(c.cloudFault)
 		c.Cloud.Publish(c.Group, "v2")

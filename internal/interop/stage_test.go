@@ -62,7 +62,7 @@ type stage struct {
 
 // stages limits the scenarios that run at once. The flag -parallel cannot, as the checks of the
 // conformance suite need it wide.
-var stages = make(chan struct{}, 3)
+var stages = make(chan struct{}, 2)
 
 func newStage(t *testing.T, set setting) *stage {
 	t.Helper()
@@ -74,7 +74,7 @@ func newStage(t *testing.T, set setting) *stage {
 	s.world.Lingers = set.lingers
 	options := append([]sandbox.Option{sandbox.WithPodTiming(500*time.Millisecond, 500*time.Millisecond)}, set.sandbox...)
 	s.Rig = rig.On(t, s.world, nil, "", rig.Config{Zones: 2, Stopped: true, Sandbox: options})
-	s.Patience, s.management = 4*time.Minute, s.Box
+	s.Patience, s.management = patience, s.Box
 	if set.apart {
 		var err error
 		s.management, err = sandbox.Start(s.Ctx, kubecloud.NewWorld(), sandbox.WithStandIn(), sandbox.WithoutCRDs())

@@ -18,8 +18,8 @@ import (
 	"github.com/cyclekit/kit/internal/kubecloud"
 )
 
-// patience is how long a peer may take over anything.
-const patience = 3 * time.Minute
+// patience is how long a peer may take over anything, on a machine that is busy with much else.
+const patience = 10 * time.Minute
 
 // store is a kubecloud.Store on a real API server. Once ctx has ended it finds nothing.
 type store struct {

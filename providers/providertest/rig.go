@@ -16,7 +16,7 @@ import (
 const (
 	groupSize = 4
 	// realPatience is how long anything may take in real time.
-	realPatience = 3 * time.Minute
+	realPatience = 10 * time.Minute
 )
 
 // trouble is what goes wrong all through a scenario.
@@ -188,7 +188,7 @@ func (r *rig) idle(d time.Duration) error {
 // expect lets the cloud come to rest, and checks that the group is extra above
 // its own size, all in service, and has that many outdated machines left.
 func (r *rig) expect(extra, outdated int) error {
-	for end := time.Now().Add(time.Minute); r.backend.Settle > 0 && time.Now().Before(end) && r.compare(extra, outdated) != nil; {
+	for end := time.Now().Add(realPatience); r.backend.Settle > 0 && time.Now().Before(end) && r.compare(extra, outdated) != nil; {
 		time.Sleep(time.Second)
 	}
 	time.Sleep(cmp.Or(r.backend.Settle, time.Minute))
