@@ -12,6 +12,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
 	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
+	"github.com/cyclekit/kit/providers"
 	"github.com/cyclekit/kit/providers/internal/turn"
 )
 
@@ -140,8 +141,12 @@ func (m move) traceReplacement(ctx context.Context) error {
 		}
 	}
 	delete(r.Since, "fate of "+r.New)
-	r.New, r.Seen, m.Replacement = "", false, ""
 	r.Released, r.Vacant = found == shrunk, found != shrunk
+	// A rollback has to outlast it, or the caller would find the machine still there and keep its Node.
+	if _, listed := m.Group.Members[r.New]; listed && r.Released && m.Goal == providers.RollBack {
+		return nil
+	}
+	r.New, r.Seen, m.Replacement = "", false, ""
 	return nil
 }
 
