@@ -79,17 +79,6 @@ func (s *simulation) issueExcuses(requests []v1.CycleNodeRequest) {
 	for range s.between(&s.rebalances, time.Time{}, time.Now()) {
 		issue("autoscaler shrinks", ownRebalance, "", 1, sandbox.Width)
 	}
-	// A call cannot keep the zones even against a resize that reads do not show yet.
-	for _, victim := range s.provoked {
-		blind := func(c cloudsim.Call) bool {
-			return c.Name == victim.ProvokedBy &&
-				slices.ContainsFunc(s.resizes, func(at time.Time) bool { return !at.After(c.At) && c.At.Sub(at) <= s.timing.ReadLag+readGap })
-		}
-		if victim.ChosenFor == cloudsim.Rebalance && slices.ContainsFunc(s.Cloud.Calls(), blind) {
-			issue("autoscaler resizes", ownRebalance, victim.NodeName, 0, sandbox.Pods)
-			issue("autoscaler resizes", ownRebalance, "", 1, sandbox.Width)
-		}
-	}
 	// The group stays one machine larger for each surge that is undone. Every later launch shows
 	// that, and the checker reports it anew under each limit.
 	if s.surgesUndone > 0 {

@@ -80,8 +80,6 @@ type simulation struct {
 	boots   []moment
 	// rebalances are the ends of machines in one that no call provoked.
 	rebalances []moment
-	// provoked are the machines that a call made the cloud end.
-	provoked []cloudsim.Machine
 }
 
 // overwrite is a call that sets one of an AWS group's numbers outright.
@@ -185,8 +183,6 @@ func (s *simulation) noteMachine(m cloudsim.Machine) {
 	case cloudsim.Terminating:
 		if m.ChosenFor == cloudsim.Rebalance && m.ProvokedBy == "" {
 			s.rebalances = append(s.rebalances, moment{m.NodeName, time.Now()})
-		} else if m.ProvokedBy != "" {
-			s.provoked = append(s.provoked, m)
 		}
 	default:
 	}

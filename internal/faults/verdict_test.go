@@ -10,6 +10,7 @@ import (
 
 	v1 "github.com/cyclekit/kit/cyclekit/api/v1"
 	"github.com/cyclekit/kit/cyclekit/sandbox"
+	"github.com/cyclekit/kit/internal/rig"
 	"github.com/cyclekit/kit/providers/aws/awssim"
 )
 
@@ -32,6 +33,14 @@ func (s *simulation) judge(requests []v1.CycleNodeRequest) {
 	if aws, ok := s.Cloud.(*awssim.Cloud); ok && s.full && !s.had("autoscaler grows") && !slices.ContainsFunc(requests, incomplete) {
 		_, maxSize := aws.Limits(s.Group)
 		s.Expect(maxSize == s.maxSize, "MaxSize is %d, and was %d", maxSize, s.maxSize)
+	}
+	if aws, ok := s.Cloud.(*awssim.Cloud); ok && s.On != rig.AWSWeighted {
+		var suspended []string
+		aws.Configure(s.Group, func(settings *awssim.Settings) { suspended = settings.Suspended })
+		named := slices.ContainsFunc(requests, func(r v1.CycleNodeRequest) bool {
+			return slices.ContainsFunc(r.Status.Leftovers, func(m v1.Message) bool { return strings.Contains(string(m), "AZRebalance stays suspended") })
+		})
+		s.Expect(len(suspended) == 0 || named, "%v is left suspended, and no request says so", suspended)
 	}
 	s.checkLeftovers(requests)
 	s.issueExcuses(requests)

@@ -4,8 +4,9 @@
 // It surges by moving the old instance to standby, so that the group launches
 // another without any change to its desired capacity. Behind a load balancer,
 // where standby would take the old instance out of service too early, it calls
-// LaunchInstances instead. It keeps the zones even after every call, since
-// AZRebalance would otherwise terminate an instance with no drain.
+// LaunchInstances instead. AZRebalance would answer uneven zones by terminating
+// an instance with no drain, so it is suspended around each call that changes
+// a zone's count, and resumed once the zones are even.
 //
 // It is tested against simulators and moto, and has not yet run against a real
 // AWS account.
@@ -65,6 +66,7 @@ type site struct {
 	standbys     pace.Cache[standbys]
 	unsettled    pace.Cache[time.Time]
 	unguarded    pace.Cache[bool]
+	unpaused     pace.Cache[bool]
 	// launches has when each group last had one.
 	launches pace.Cache[bool]
 }

@@ -146,6 +146,9 @@ func (m move) launchZone() (zone, why string) {
 	if len(zones) == 0 {
 		return m.Old.Zone, ""
 	}
+	if s := m.Record.Shift; s != nil {
+		return s.To, ""
+	}
 	if !m.facts.Rebalances {
 		return zones[0], ""
 	}
@@ -158,6 +161,11 @@ func (m move) launchZone() (zone, why string) {
 		if _, fillable := c[zone]; (fillable || zone == m.Old.Zone) && c.move(zone, "").evenInAnyOrder(append(pairs, pair{m.Old.Zone, zone})) {
 			return zone, ""
 		}
+	}
+	// A pair within one zone leaves the counts as they were, whichever of the two goes. But EKS
+	// may need AZRebalance back before then.
+	if m.paused && !m.facts.Managed {
+		return zones[0], ""
 	}
 	return "", "waiting for other replacements, as one more could make AWS rebalance the zones: to replace more at once, " + suspendRebalance(m.name)
 }
@@ -271,10 +279,15 @@ func (m move) awaitCensus() (providers.Result, error) {
 	return m.Wait(censusInDoubt)
 }
 
+// mayClaim reports whether any new instance could be a peer's.
+func (m move) mayClaim(peer providers.Peer, j journal) bool {
+	return launchInDoubt(j) || m.isOwed(peer.Old, j.Record)
+}
+
 // standIn returns another new instance that can go with the zones left even, or "".
 func (m move) standIn(more string) string {
-	if m.anyPeer(func(peer providers.Peer, j journal) bool { return launchInDoubt(j) || m.isOwed(peer.Old, j.Record) }) {
-		return "" // It could be that peer's.
+	if m.anyPeer(m.mayClaim) {
+		return ""
 	}
 	for _, id := range m.unclaimed() {
 		if member := m.Group.Members[id]; member.State == providers.InService && !m.facts.Protected[id] && m.staysEven(more, member.Zone, 0) {

@@ -272,6 +272,9 @@ func (m move) withdraw(ctx context.Context, id *string) (providers.Result, error
 				return m.Wait("waiting to see whether the group launches an instance")
 			}
 		}
+		if result, waits, err := m.awaitPause(ctx); waits {
+			return result, err
+		}
 		r.Lowering = &lower{From: m.Group.Size}
 	}
 	return m.guarded(ctx, func() (providers.Result, error) { return m.setDesired(ctx, r.Lowering.intent(), r.Lowering.From-1, 1) })

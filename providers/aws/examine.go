@@ -92,6 +92,16 @@ func (p *Provider) Examine(ctx context.Context, group *providers.Group, mayWrite
 		&autoscaling.UpdateAutoScalingGroupInput{AutoScalingGroupName: &m.name, MinSize: asg.MinSize})))
 	want("autoscaling:SetInstanceProtection", failure(invoke(ctx, s.autoscaling.SetInstanceProtection,
 		&autoscaling.SetInstanceProtectionInput{AutoScalingGroupName: &m.name, InstanceIds: ids[:1], ProtectedFromScaleIn: awssdk.Bool(m.facts.Protected[ids[0]])})))
+	if m.facts.Rebalances {
+		// The first call changes nothing, and shows that the second can be undone.
+		resumeErr := m.sendResume(ctx)
+		if want("autoscaling:ResumeProcesses", resumeErr); resumeErr == nil {
+			want("autoscaling:SuspendProcesses", m.sendSuspend(ctx))
+			need("AZRebalance is resumed", m.sendResume(context.WithoutCancel(ctx)))
+		} else if providers.KindOf(resumeErr) == providers.Denied {
+			s.unpaused.Put(group.ID, true)
+		}
+	}
 	return checks
 }
 
@@ -104,6 +114,13 @@ func (p *Provider) Review(ctx context.Context, before, after *providers.Group, r
 	}
 	if checks = append(checks, selftest.Check{Name: "MinSize and MaxSize are as they were", Err: err}); m.site == nil {
 		return checks
+	}
+	if was.facts.Rebalances {
+		var err error
+		if !m.facts.Rebalances {
+			err = errors.New("it is suspended: " + resumeRebalance(m.name))
+		}
+		checks = append(checks, selftest.Check{Name: "AZRebalance is active, as it was", Err: err})
 	}
 	wording := func(name, id string, want fate) {
 		if id == "" {

@@ -25,6 +25,8 @@ type facts struct {
 	Launch bool `json:"launch,omitempty"`
 	// Autoscaled is set if the group's tags hand it to cluster-autoscaler.
 	Autoscaled bool `json:"autoscaled,omitempty"`
+	// Managed is set if the group belongs to EKS.
+	Managed bool `json:"managed,omitempty"`
 	// Rebalances is set if AZRebalance can act, and Settling if it may be about to.
 	Rebalances bool `json:"rebalances,omitempty"`
 	Settling   bool `json:"settling,omitempty"`
@@ -130,6 +132,7 @@ func translate(id string, asg *types.AutoScalingGroup) (*providers.Group, facts)
 	f := facts{
 		Min: int(awssdk.ToInt32(asg.MinSize)), Max: int(awssdk.ToInt32(asg.MaxSize)), Autoscaled: autoscaled,
 		Rebalances: len(asg.AvailabilityZones) > 1 && !suspended(asg, "AZRebalance"),
+		Managed:    nodegroupOf(asg).cluster != "",
 		Protected:  map[string]bool{},
 	}
 	if weighted(asg) {

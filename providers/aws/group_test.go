@@ -77,7 +77,7 @@ func TestRefusals(t *testing.T) {
 func TestWarnings(t *testing.T) {
 	for want, settings := range map[string]awssim.Settings{
 		"":                    {},
-		"suspend AZRebalance": {LoadBalancer: true},
+		"suspend AZRebalance": {LoadBalancer: true, EKSCluster: "prod"},
 		"maxNodeAge":          {MaxInstanceLifetime: 24 * time.Hour},
 		"CapacityRebalance":   {SpotPercent: 100, CapacityRebalance: true},
 		"another market":      {SpotPercent: 50},

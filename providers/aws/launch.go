@@ -59,6 +59,9 @@ func (m move) launch(ctx context.Context) (providers.Result, error) {
 		if result, held, err := m.holdLaunch(); held {
 			return result, err
 		}
+		if result, waits, err := m.awaitPause(ctx); waits {
+			return result, err
+		}
 		zone, why := m.launchZone()
 		if why == censusInDoubt {
 			return m.Wait("%s", why)

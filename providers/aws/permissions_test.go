@@ -93,7 +93,7 @@ func TestTheReleasedPolicyIsEnoughWithWarnings(t *testing.T) {
 		time.Sleep(time.Hour)
 		w.exercise()
 		w.rounds(1)
-		for _, missing := range []string{"DescribeInstanceRefreshes", "DescribeNodegroup", "DescribeWarmPool", "SetInstanceProtection"} {
+		for _, missing := range []string{"DescribeInstanceRefreshes", "DescribeNodegroup", "DescribeWarmPool", "SetInstanceProtection", "SuspendProcesses"} {
 			if !strings.Contains(strings.Join(w.Group.Warnings, " "), missing) {
 				t.Errorf("no warning names %s: %q", missing, w.Group.Warnings)
 			}

@@ -29,6 +29,10 @@ func suspendRebalance(group string) string {
 	return "suspend AZRebalance (" + command("suspend-processes", group, "--scaling-processes AZRebalance") + ")"
 }
 
+func resumeRebalance(group string) string {
+	return "resume it (" + command("resume-processes", group, "--scaling-processes AZRebalance") + ")"
+}
+
 func suspended(asg *types.AutoScalingGroup, process string) bool {
 	return slices.ContainsFunc(asg.SuspendedProcesses, func(s types.SuspendedProcess) bool { return awssdk.ToString(s.ProcessName) == process })
 }
@@ -66,7 +70,11 @@ func (s *site) vet(asg *types.AutoScalingGroup, group *providers.Group, f *facts
 		group.SurgeBlockers = append(group.SurgeBlockers,
 			"the group is behind a load balancer and cannot use LaunchInstances, because "+obstacle+": change that, "+fallbackRemedy)
 	}
-	if f.Launch && f.Rebalances {
+	denied, age, _ := s.unpaused.Get(group.ID)
+	if denied = denied && age < 24*time.Hour && f.Rebalances; denied {
+		group.Warnings = append(group.Warnings, unpausedWarning)
+	}
+	if f.Launch && f.Rebalances && (denied || f.Managed) {
 		group.Warnings = append(group.Warnings,
 			"to keep the zones even, one instance in each is replaced at a time, and not always in its own zone: to lift that, "+suspendRebalance(name))
 	}

@@ -65,7 +65,14 @@ func (m move) shed(ctx context.Context, id *string) (providers.Result, error) {
 		return m.withdraw(ctx, id)
 	case *id == "":
 		return m.awaitRefill(ctx)
-	case !counts(member) || m.Group.Size <= m.facts.Min && !m.anyPeer(m.isBelowSize) || m.mayRemoveAtAnyTime(member):
+	case !counts(member) || m.Group.Size <= m.facts.Min && !m.anyPeer(m.isBelowSize):
+	case m.paused && m.Record.Mechanism == byLaunch:
+		// Only the counts at the end matter, and a retirement can mend those with a shift.
+		if other := m.evenerThan(member); other != "" {
+			m.claim(id, other)
+			return m.Wait("%s is to go in the place of %s, to keep the zones even", other, member.ID)
+		}
+	case m.mayRemoveAtAnyTime(member):
 	case m.inDoubt():
 		return m.awaitCensus()
 	case !m.staysEven("", member.Zone, 0):
@@ -130,6 +137,28 @@ func (m move) shedAnother(ctx context.Context, id *string) (providers.Result, er
 		return m.keepUneven(member)
 	}
 	return m.Wait("%s is to go in the place of %s, to keep the zones even", *id, member.ID)
+}
+
+// evenerThan returns a new instance for a rollback to remove in the place of one whose zone
+// would end up two behind, or "".
+func (m move) evenerThan(member providers.Member) string {
+	ahead, behind := m.skew(member.Zone)
+	asked := m.Calls[release(member.ID)].MayHaveLanded() || m.Calls[discard(member.ID)].MayHaveLanded()
+	if m.Goal != providers.RollBack || behind != member.Zone || asked || m.anyPeer(m.mayClaim) {
+		return ""
+	}
+	return m.newIn(ahead, m.unclaimed())
+}
+
+// newIn returns the first of some new instances that is in one of the zones and that its owner
+// has not protected, or "".
+func (m move) newIn(zones, ids []string) string {
+	for _, id := range ids {
+		if member := m.Group.Members[id]; counts(member) && slices.Contains(zones, member.Zone) && !m.facts.Protected[id] {
+			return id
+		}
+	}
+	return ""
 }
 
 func (m move) claim(id *string, other string) {
@@ -203,7 +232,11 @@ func (m move) decrement(ctx context.Context, member providers.Member) (providers
 		// A scale-in has taken the extra place already.
 		m.Record.Released = true
 		return m.finishOff(ctx, member)
-	case member.State == providers.Pending:
+	}
+	if result, waits, err := m.awaitPause(ctx); waits {
+		return result, err
+	}
+	if member.State == providers.Pending {
 		// This call can be carried out twice, and the second would cost another instance.
 		return m.guarded(ctx, func() (providers.Result, error) { return m.terminate(ctx, discard(member.ID), member.ID, true) })
 	}

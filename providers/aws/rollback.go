@@ -146,8 +146,12 @@ func (m move) swapBack(ctx context.Context, old providers.Member) (providers.Res
 		return m.swapAnother(ctx, old, fresh)
 	}
 	order := func(ctx context.Context, fresh providers.Member) (providers.Result, error) {
+		if result, waits, err := m.awaitPause(ctx); waits {
+			return result, err
+		}
 		mayReturn := !removing && m.staysEven(old.Zone, "", 0)
-		mayRemove := !returning && m.staysEven("", fresh.Zone, withdrawn)
+		// With AZRebalance suspended, a gap between the two calls is better than a write of MaxSize.
+		mayRemove := !returning && (m.staysEven("", fresh.Zone, withdrawn) || m.paused && (mayReturn || removing))
 		switch {
 		case mayReturn && m.Group.Size < m.facts.Max:
 			return m.exitStandby(ctx, old)
@@ -228,6 +232,9 @@ func (m move) returnAlone(ctx context.Context, member providers.Member) (provide
 func (m move) exitStandby(ctx context.Context, member providers.Member) (providers.Result, error) {
 	if m.anyPeer(isLowering) {
 		return m.awaitPeer()
+	}
+	if result, waits, err := m.awaitPause(ctx); waits {
+		return result, err
 	}
 	return m.attempt(unpark(member.ID), func() error {
 		_, err := invoke(ctx, m.site.autoscaling.ExitStandby, &autoscaling.ExitStandbyInput{

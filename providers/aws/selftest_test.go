@@ -88,6 +88,8 @@ func TestSelfTestFindsEachBrokenAssumption(t *testing.T) {
 			})},
 		"BoundsMove": {want: "FAIL  MinSize and MaxSize",
 			call: on("ExitStandby", func(sim *awssim.Cloud, _ url.Values) { sim.SetLimits(group, 1, 9) })},
+		"ResumptionDoesNothing": {want: "FAIL  AZRebalance is active",
+			call: on("ResumeProcesses", func(_ *awssim.Cloud, form url.Values) { form.Set("ScalingProcesses.member.1", "Launch") })},
 		"AccountInAnError": {deny: "autoscaling:ExitStandby", says: "The caller", instead: "arn:aws:sts::123456789012:assumed-role/x/me@example.com of 123456789012",
 			want: "<redacted> of <redacted> is not authorized"},
 	}

@@ -68,6 +68,10 @@ type record struct {
 	// Guard is the scale-in protection of a write, and Matched is set if that held up a scale-in.
 	Guard   *guard `json:"guard,omitempty"`
 	Matched bool   `json:"matched,omitempty"`
+	// Pause is set while AZRebalance is suspended for this replacement. With Shift, the rest
+	// of the record is about that.
+	Pause *pause `json:"pause,omitempty"`
+	Shift *shift `json:"shift,omitempty"`
 	// Floor, Raised and Lowering are changes to the group's own numbers.
 	Floor    *floor `json:"floor,omitempty"`
 	Raised   *raise `json:"raised,omitempty"`
@@ -86,6 +90,8 @@ type move struct {
 	// name is the Auto Scaling group's, which its ID need not be.
 	name  string
 	facts facts
+	// paused is set if the read shows AZRebalance suspended, and that is our doing.
+	paused bool
 }
 
 // Step implements [providers.CloudProvider].
@@ -107,8 +113,35 @@ func (p *Provider) Step(ctx context.Context, step providers.Step) (providers.Res
 	if err := json.Unmarshal(step.Group.Data, &m.facts); err != nil {
 		return providers.Result{}, providers.Errorf(providers.Blocked, "group %q was not read by the AWS provider: %w", step.Group.ID, err)
 	}
+	// The zones have to be even when it is resumed, so their rules go on applying.
+	if m.paused = !m.facts.Rebalances && m.sharedPause() != nil; m.paused && step.Goal != providers.Replace {
+		m.facts.Rebalances = true
+	}
+	result, err := m.shifting().advance(ctx)
+	if s := m.Record.Shift; s != nil && err == nil {
+		if result.Replacement = s.Kept; !counts(m.Group.Members[s.Kept]) {
+			result.Replacement = ""
+		}
+	}
+	return result, err
+}
+
+func (m move) advance(ctx context.Context) (providers.Result, error) {
+	r := &m.Record
+	shared := r.Pause != nil
+	if shared && m.Intent != "" {
+		r.Pause.Stored = true
+	}
 	m.observe()
-	result, err := m.pursue(ctx)
+	pursue := m.pursue
+	if r.Shift != nil {
+		pursue = m.pursueShift
+	}
+	result, err := pursue(ctx)
+	if !shared && r.Pause != nil && result.Next != providers.Call {
+		r.Pause = nil // A share is taken with a call, so that it is stored.
+		result, err = m.Restate(result, err)
+	}
 	return m.tidy(ctx, result, err)
 }
 
@@ -120,12 +153,20 @@ func (m move) tidy(ctx context.Context, result providers.Result, err error) (pro
 	if m.Sent || result.Next == providers.Call || err != nil && !blocked {
 		return result, err
 	}
-	chores := []func(context.Context) (providers.Result, error){m.liftGuard}
-	if blocked || result.Next == providers.Done && m.Goal != providers.Surge {
+	chores := []func(context.Context) (providers.Result, error){m.liftGuard, m.yieldPause}
+	switch {
+	case blocked && m.Goal == providers.Surge: // Its rollback needs the pause.
 		chores = append(chores[:0], m.restore, m.clearDead)
+	case blocked:
+		chores = append(chores[:0], m.restore, m.clearDead, m.endPause)
+	case result.Next == providers.Done && m.Goal != providers.Surge:
+		chores = append(chores[:0], m.restore, m.clearDead, m.beginShift, m.endPause)
 	}
 	for _, chore := range chores {
 		next, failure := chore(ctx)
+		if blocked && providers.KindOf(failure) == providers.Blocked {
+			failure = providers.Errorf(providers.Blocked, "%w; %w", failure, err)
+		}
 		// A wait of the guard's must not hide a drain, or what the goal waits for.
 		if m.Sent || failure != nil || next.Next == providers.Call || next.Next == providers.Wait && (blocked || result.Next == providers.Done) {
 			return next, failure
@@ -249,7 +290,11 @@ type journal = turn.Journal[record]
 func (m move) peers() iter.Seq2[providers.Peer, journal] {
 	return func(yield func(providers.Peer, journal) bool) {
 		for _, peer := range m.Peers {
-			if j, err := turn.Open[record](providerName, peer.State); err == nil && !yield(peer, j) {
+			j, err := turn.Open[record](providerName, peer.State)
+			if s := j.Record.Shift; s != nil {
+				peer.Old, peer.Goal = s.Old, s.goalUnder(peer.Goal)
+			}
+			if err == nil && !yield(peer, j) {
 				return
 			}
 		}

@@ -58,6 +58,8 @@ type world struct {
 	t        *testing.T
 	sim      *awssim.Cloud
 	provider *aws.Provider
+	// ownersPause is set if the group began with AZRebalance suspended.
+	ownersPause bool
 }
 
 func (s setup) run(t *testing.T, test func(*testing.T, world)) {
@@ -80,7 +82,7 @@ func (s setup) run(t *testing.T, test func(*testing.T, world)) {
 		d, err := drive.New(t.Context(), provider, sim, group)
 		must(t, err)
 		defer d.Close()
-		test(t, world{d, t, sim, provider})
+		test(t, world{d, t, sim, provider, slices.Contains(s.settings.Suspended, "AZRebalance")})
 	})
 }
 
@@ -112,6 +114,14 @@ func (w world) wantSettled(want int) {
 		slices.ContainsFunc(machines, func(m cloudsim.Machine) bool { return m.Parked }) {
 		w.t.Fatalf("size %d with machines %+v, want %d in service", actual, machines, want)
 	}
+	if got := w.suspended(); got != w.ownersPause {
+		w.t.Fatalf("AZRebalance is suspended: %t, and was: %t", got, w.ownersPause)
+	}
+}
+
+func (w world) suspended() (is bool) {
+	w.sim.Configure(group, func(s *awssim.Settings) { is = slices.Contains(s.Suspended, "AZRebalance") })
+	return is
 }
 
 func (w world) calls(kind cloudsim.CallKind) (names []string) {
@@ -124,19 +134,22 @@ func (w world) calls(kind cloudsim.CallKind) (names []string) {
 }
 
 func TestCallsOfOneReplacement(t *testing.T) {
-	const terminate = "TerminateInstanceInAutoScalingGroup"
+	const terminate, suspend, resume = "TerminateInstanceInAutoScalingGroup", "SuspendProcesses", "ResumeProcesses"
 	for name, tc := range map[string]struct {
 		setup
 		then providers.Goal
 		want []string
 	}{
-		"Standby":  {then: providers.Retire, want: []string{"EnterStandby", terminate}},
-		"Launch":   {setup{settings: awssim.Settings{LoadBalancer: true}}, providers.Retire, []string{"LaunchInstances", "EnterStandby", terminate}},
+		"Standby":         {then: providers.Retire, want: []string{"EnterStandby", terminate}},
+		"Launch":          {setup{settings: awssim.Settings{LoadBalancer: true}}, providers.Retire, []string{suspend, "LaunchInstances", "EnterStandby", terminate, resume}},
+		"LaunchInOneZone": {setup{settings: awssim.Settings{LoadBalancer: true}, zones: 1}, providers.Retire, []string{"LaunchInstances", "EnterStandby", terminate}},
+		"LaunchWithAZRebalanceSuspended": {setup{settings: awssim.Settings{LoadBalancer: true, Suspended: []string{"AZRebalance"}}},
+			providers.Retire, []string{"LaunchInstances", "EnterStandby", terminate}},
 		"Pinned":   {setup{limits: []int{size, size}}, providers.Retire, []string{"EnterStandby", terminate}},
-		"RollBack": {then: providers.RollBack, want: []string{"EnterStandby", "ExitStandby", "EnterStandby", terminate}},
+		"RollBack": {then: providers.RollBack, want: []string{"EnterStandby", suspend, "ExitStandby", "EnterStandby", terminate, resume}},
 		"PinnedRollBack": {setup{limits: []int{size, size}}, providers.RollBack,
-			[]string{"EnterStandby", "UpdateAutoScalingGroup", "EnterStandby", "ExitStandby", "UpdateAutoScalingGroup", terminate}},
-		"RollBackAtMaxSize": {setup{limits: []int{0, size}}, providers.RollBack, []string{"EnterStandby", "EnterStandby", "ExitStandby", terminate}},
+			[]string{"EnterStandby", suspend, "UpdateAutoScalingGroup", "EnterStandby", "ExitStandby", "UpdateAutoScalingGroup", terminate, resume}},
+		"RollBackAtMaxSize": {setup{limits: []int{0, size}}, providers.RollBack, []string{"EnterStandby", suspend, "EnterStandby", "ExitStandby", terminate, resume}},
 		"FallbackAtMaxSize": {setup{settings: awssim.Settings{LoadBalancer: true}, limits: []int{0, size}, opts: []aws.Option{aws.WithStandbyFallback()}},
 			providers.Retire, []string{"EnterStandby", terminate}},
 	} {
@@ -226,7 +239,7 @@ func loseMutations(fault cloudsim.Fault) func(cloudsim.Call) cloudsim.Fault {
 
 func TestAnExpiredTokenIsNotRepeated(t *testing.T) {
 	for _, fault := range []cloudsim.Fault{cloudsim.LoseReply, cloudsim.LoseRequest} {
-		setup{settings: awssim.Settings{LoadBalancer: true}}.run(t, func(t *testing.T, w world) {
+		setup{settings: awssim.Settings{LoadBalancer: true}, zones: 1}.run(t, func(t *testing.T, w world) {
 			w.sim.Intercept(loseMutations(fault))
 			started := w.begin(1)
 			w.rounds(1)
@@ -364,4 +377,17 @@ func randomHistory(w world, random *rand.Rand, limits []int) {
 	if lo, hi := w.sim.Limits(group); limits != nil && (lo != limits[0] || hi != limits[1]) {
 		w.t.Errorf("limits are %d to %d, want %v", lo, hi, limits)
 	}
+}
+
+func TestARollbackOutlastsAReplacementThatAScaleInIsEnding(t *testing.T) {
+	setup{timing: slow, zones: 1, settings: awssim.Settings{TerminationHook: time.Minute}}.run(t, func(t *testing.T, w world) {
+		r := w.begin(1)[0]
+		w.reach(providers.Surge, r)
+		extra := r.New
+		w.sim.Remove(extra)
+		w.reach(providers.RollBack, r)
+		if m, listed := w.Group.Members[extra]; listed {
+			t.Errorf("it is Done beside %+v, whose Node would be left behind", m)
+		}
+	})
 }

@@ -19,7 +19,7 @@ func (m move) surge(ctx context.Context) (providers.Result, error) {
 		if result, err := m.restore(ctx); err != nil || result.Next != providers.Done {
 			return result, err
 		}
-		*r = record{Matched: r.Matched}
+		*r = record{Matched: r.Matched, Pause: r.Pause, Shift: r.Shift}
 		clear(m.Calls)
 	}
 	if r.New != "" {

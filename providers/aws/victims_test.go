@@ -96,6 +96,7 @@ func TestBothStayIfNoRemovalKeepsTheZonesEven(t *testing.T) {
 
 func TestARetirementFromTheEmptierZoneIsRefilledFirst(t *testing.T) {
 	setup{timing: slow, size: 4, zones: 2, settings: awssim.Settings{LoadBalancer: true}}.run(t, func(t *testing.T, w world) {
+		w.sim.Intercept(allowOnly(released))
 		r := w.Begin(w.Members()[1], providers.Surge)
 		w.reach(providers.Surge, r)
 		w.sim.Grow(group, 2) // to 4 and 3
@@ -242,7 +243,7 @@ func TestAnInstanceStaysOnStandbyIfAScaleUpTakesItsZone(t *testing.T) {
 		r := w.begin(1)[0]
 		w.reach(providers.Surge, r)
 		w.Aim(r, providers.RollBack)
-		must(t, w.Until(t.Context(), func() bool { return len(w.calls(cloudsim.Mutation)) == 2 }))
+		must(t, w.Until(t.Context(), func() bool { return len(w.calls(cloudsim.Mutation)) == 3 }))
 		w.sim.Grow(group, 1)
 		time.Sleep(5 * time.Second)
 		wantError(t, w.Finish(t.Context(), r), providers.Blocked, r.Old.ID+" runs on standby")

@@ -7,9 +7,9 @@ import (
 )
 
 // While AZRebalance is active, two zones that differ by two instances make AWS launch in
-// one and terminate in the other, with no drain. AWS promises no delay, so no call of ours
-// may open such a gap even for a moment. Standby and termination without a decrement are
-// always safe, as AWS refills the emptiest zone. The rest are worked out here.
+// one and terminate in the other, with no drain. AWS promises no delay, so no such gap may
+// be there even for a moment, nor when we resume the process. Standby and termination without a
+// decrement are always safe, as AWS refills the emptiest zone. The rest are worked out here.
 
 // census is how many instances count in each zone.
 type census map[string]int
@@ -58,6 +58,16 @@ func (c census) starved() (zones []string) {
 		}
 	}
 	return zones
+}
+
+// skew returns the emptiest zone and those that are two ahead of it, with some left out.
+func (c census) skew(except []string) (ahead []string, behind string) {
+	zones := slices.DeleteFunc(slices.Sorted(maps.Keys(c)), func(zone string) bool { return slices.Contains(except, zone) })
+	if len(zones) == 0 {
+		return nil, ""
+	}
+	behind = slices.MinFunc(zones, func(a, b string) int { return c[a] - c[b] })
+	return slices.DeleteFunc(zones, func(zone string) bool { return c[zone]-c[behind] < 2 }), behind
 }
 
 // pair is the zones of two instances, of which one is yet to be removed. Either is "" once

@@ -1,6 +1,9 @@
 package aws
 
-import "testing"
+import (
+	"slices"
+	"testing"
+)
 
 func TestEvenInAnyOrder(t *testing.T) {
 	for name, tc := range map[string]struct {
@@ -17,6 +20,25 @@ func TestEvenInAnyOrder(t *testing.T) {
 	} {
 		if got := (census{"a": tc.a, "b": tc.b, "c": tc.c}).evenInAnyOrder(tc.pairs); got != tc.want {
 			t.Errorf("%s: got %t", name, got)
+		}
+	}
+}
+
+func TestSkew(t *testing.T) {
+	for name, tc := range map[string]struct {
+		a, b, c       int
+		except, ahead []string
+		behind        string
+	}{
+		"Even":           {2, 2, 1, nil, nil, "c"},
+		"OneZoneAhead":   {3, 2, 1, nil, []string{"a"}, "c"},
+		"OneZoneBehind":  {3, 1, 3, nil, []string{"a", "c"}, "b"},
+		"ThatIsStarved":  {3, 1, 3, []string{"b"}, nil, "a"},
+		"BesideAStarved": {4, 0, 2, []string{"b"}, []string{"a"}, "c"},
+		"NoZoneIsLeft":   {1, 1, 1, []string{"a", "b", "c"}, nil, ""},
+	} {
+		if ahead, behind := (census{"a": tc.a, "b": tc.b, "c": tc.c}).skew(tc.except); !slices.Equal(ahead, tc.ahead) || behind != tc.behind {
+			t.Errorf("%s: got %v ahead of %q", name, ahead, behind)
 		}
 	}
 }

@@ -1,0 +1,202 @@
+package aws_test
+
+import (
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/cyclekit/kit/providers"
+	"github.com/cyclekit/kit/providers/aws/awssim"
+	"github.com/cyclekit/kit/providers/cloudsim"
+)
+
+// The driver fails each of these tests if a call makes AWS choose an instance to end.
+
+func balanced(size, zones int) setup {
+	return setup{timing: slow, size: size, zones: zones, settings: awssim.Settings{LoadBalancer: true}}
+}
+
+// justBefore acts once, while a call is on its way.
+func (w world) justBefore(name string, act func()) {
+	acted := false
+	w.sim.Intercept(func(call cloudsim.Call) cloudsim.Fault {
+		if call.Name == name && !acted {
+			acted = true
+			act()
+			time.Sleep(2 * slow.Transition)
+		}
+		return cloudsim.NoFault
+	})
+}
+
+func (w world) count(name string) int {
+	return len(slices.DeleteFunc(w.calls(cloudsim.Mutation), func(other string) bool { return other != name }))
+}
+
+func (w world) inZone(zone string) []string {
+	return slices.DeleteFunc(w.Members(), func(id string) bool { return w.Group.Members[id].Zone != zone })
+}
+
+func TestAScaleUpThatNoReadShowsCostsNoInstance(t *testing.T) {
+	for call, grow := range map[string]int{"LaunchInstances": 1, "EnterStandby": 2} {
+		for _, zone := range []string{"us-east-1a", "us-east-1b"} {
+			t.Run(call+"/"+zone, func(t *testing.T) {
+				balanced(4, 2).run(t, func(t *testing.T, w world) {
+					w.justBefore(call, func() { w.sim.Grow(group, grow) })
+					r := w.Begin(w.inZone(zone)[0], providers.Surge)
+					w.reach(providers.Surge, r)
+					replacement := r.New
+					w.reach(providers.Retire, r)
+					w.rounds(30)
+					w.wantSettled(4 + grow)
+					if r.New != replacement {
+						t.Errorf("the replacement was %s, and is now %q", replacement, r.New)
+					}
+				})
+			})
+		}
+	}
+}
+
+func TestAScaleUpJustBeforeARollbackCostsNoInstance(t *testing.T) {
+	setup{timing: slow, size: 4, zones: 2}.run(t, func(t *testing.T, w world) {
+		r := w.begin(1)[0]
+		w.reach(providers.Surge, r)
+		w.justBefore("ExitStandby", func() { w.sim.Grow(group, 1) })
+		w.reach(providers.RollBack, r)
+		w.rounds(30)
+		w.wantSettled(5)
+	})
+}
+
+func TestLaunchesGoAtFullWidthUnderOneSuspension(t *testing.T) {
+	for _, then := range []providers.Goal{providers.Retire, providers.RollBack} {
+		balanced(7, 3).run(t, func(t *testing.T, w world) {
+			started := w.begin(7)
+			w.reach(providers.Surge, started...)
+			w.reach(then, started...)
+			w.rounds(30)
+			w.wantSettled(7)
+			if w.count("SuspendProcesses") != 1 || w.count("LaunchInstances") != 7 {
+				t.Errorf("made the calls %v", w.calls(cloudsim.Mutation))
+			}
+		})
+	}
+}
+
+// Both surges are in one zone, so the scale-up goes to the other.
+func TestAScaleUpBesideSeveralSurgesLeavesTheZonesEven(t *testing.T) {
+	for _, then := range []providers.Goal{providers.Retire, providers.RollBack} {
+		balanced(4, 2).run(t, func(t *testing.T, w world) {
+			ids := w.inZone("us-east-1a")
+			a, b := w.Begin(ids[0], providers.Surge), w.Begin(ids[1], providers.Surge)
+			w.reach(providers.Surge, a, b)
+			w.sim.Grow(group, 2)
+			w.rounds(15)
+			w.reach(then, a, b)
+			w.rounds(30)
+			w.wantSettled(6)
+			if n := w.count("LaunchInstances"); n > 3 {
+				t.Errorf("launched %d instances", n)
+			}
+		})
+	}
+}
+
+func TestAZRebalanceStaysSuspendedIfTheZonesCannotBeEvened(t *testing.T) {
+	for name, spoil := range map[string]func(world){
+		"NoInstanceThereIsNew": func(w world) {
+			w.sim.Remove(w.inZone("us-east-1a")[1])
+			w.sim.Remove(w.inZone("us-east-1a")[2])
+		},
+		"TheShiftCannotLaunch": func(w world) {
+			w.sim.Grow(group, 3)
+			w.rounds(15)
+			w.sim.Remove(w.inZone("us-east-1a")[1])
+			w.sim.FailLaunches(group, "no stock")
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			balanced(6, 2).run(t, func(t *testing.T, w world) {
+				w.Poll, w.Patience = 5*time.Second, time.Hour
+				r := w.begin(1)[0]
+				w.reach(providers.Surge, r)
+				spoil(w)
+				w.Aim(r, providers.Retire)
+				wantError(t, w.Finish(t.Context(), r), providers.Blocked, "AZRebalance stays suspended")
+				_, want := w.sim.Size(group)
+				w.ownersPause = true
+				w.wantSettled(want)
+			})
+		})
+	}
+}
+
+func TestASuspensionIsLeftOnlyToAShareThatIsStored(t *testing.T) {
+	balanced(6, 3).run(t, func(t *testing.T, w world) {
+		first := w.begin(1)[0]
+		w.reach(providers.Surge, first)
+		// The second has announced its launch, and with it a share that a crash will lose.
+		second := w.Begin(w.Members()[1], providers.Surge)
+		announced, err := w.provider.Step(t.Context(), providers.Step{
+			Goal: providers.Surge, Group: w.Group, Old: second.Old,
+			Peers: []providers.Peer{{Old: first.Old.ID, Replacement: first.New, Goal: first.Goal, State: first.State}},
+		})
+		must(t, err)
+		w.Aim(second, providers.RollBack)
+		w.Aim(first, providers.Retire)
+		must(t, w.Until(t.Context(), func() bool { return w.count("TerminateInstanceInAutoScalingGroup") == 1 }))
+		time.Sleep(10 * time.Second)
+		read, err := w.provider.ReadGroup(t.Context(), group)
+		must(t, err)
+		result, err := w.provider.Step(t.Context(), providers.Step{
+			Goal: providers.Retire, Group: read, Old: first.Old, State: first.State,
+			Peers: []providers.Peer{{Old: second.Old.ID, Goal: providers.Surge, State: announced.State}},
+		})
+		if err != nil || result.Next != providers.Wait || !strings.Contains(result.Message, "take over") {
+			t.Errorf("got %+v, %v", result, err)
+		}
+		must(t, w.Finish(t.Context(), first))
+		w.wantSettled(6)
+	})
+}
+
+func TestAnUpdateByEKSGetsAZRebalanceBack(t *testing.T) {
+	s := balanced(6, 3)
+	s.settings.EKSCluster, s.current = "prod", true
+	s.run(t, func(t *testing.T, w world) {
+		w.reach(providers.Surge, w.begin(1)...)
+		before := w.suspended()
+		w.sim.UpdateNodegroup(group, "v2")
+		w.rounds(40)
+		if !before || w.suspended() {
+			t.Errorf("made the calls %v, and the group is busy with %q", w.calls(cloudsim.Mutation), w.Group.Busy)
+		}
+	})
+}
+
+func TestADeniedResumptionNamesItsRemedy(t *testing.T) {
+	balanced(6, 3).run(t, func(t *testing.T, w world) {
+		w.sim.Intercept(allowOnly(append(slices.Clone(released), "autoscaling:SuspendProcesses")))
+		r := w.begin(1)[0]
+		w.reach(providers.Surge, r)
+		w.Aim(r, providers.Retire)
+		wantError(t, w.Finish(t.Context(), r), providers.Denied, "grant autoscaling:ResumeProcesses")
+		w.sim.Intercept(nil)
+		w.reach(providers.Retire, r)
+		w.wantSettled(6)
+	})
+}
+
+func TestARollbackAtMaxSizeWritesNoSize(t *testing.T) {
+	setup{timing: slow, size: 5, limits: []int{0, 5}}.run(t, func(t *testing.T, w world) {
+		r := w.Begin(w.inZone("us-east-1c")[0], providers.Surge)
+		w.reach(providers.Surge, r)
+		w.reach(providers.RollBack, r)
+		w.wantSettled(5)
+		if w.count("UpdateAutoScalingGroup") > 0 {
+			t.Errorf("made the calls %v", w.calls(cloudsim.Mutation))
+		}
+	})
+}
