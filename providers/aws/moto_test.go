@@ -33,6 +33,7 @@ func TestAgainstMoto(t *testing.T) {
 			t.Error(report)
 		}
 	})
+	defer t.Run("broken assumptions", func(t *testing.T) { selfTestFindsEachBrokenAssumption(t, moto) })
 	t.Run("an instance that is stopped on standby stays there", func(t *testing.T) {
 		d, err := drive.New(t.Context(), aws.New(moto.Config()), moto, moto.AddGroup(cloudsim.GroupSpec{Name: "stopped", Size: 1}))
 		must(t, err)
