@@ -66,6 +66,7 @@ type site struct {
 	standbys     pace.Cache[standbys]
 	unsettled    pace.Cache[time.Time]
 	unguarded    pace.Cache[bool]
+	unlisted     pace.Cache[bool]
 	unpaused     pace.Cache[bool]
 	// launches has when each group last had one.
 	launches pace.Cache[bool]

@@ -168,6 +168,18 @@ func (s *site) currentTemplates(ctx context.Context, asg *types.AutoScalingGroup
 	if len(choices) == 0 {
 		choices = []types.LaunchTemplateOverrides{{}}
 	}
+	var keys []string
+	for _, choice := range choices {
+		if spec := cmp.Or(choice.LaunchTemplateSpecification, base); spec != nil {
+			_, key := lookUpOf(spec)
+			keys = append(keys, key)
+		}
+	}
+	if maxAge > 0 {
+		if err := s.renewTemplates(ctx, awssdk.ToString(asg.AutoScalingGroupName), keys, maxAge); err != nil {
+			return nil, err
+		}
+	}
 	var templates []template
 	resolved := map[string]template{}
 	for _, choice := range choices {
@@ -175,11 +187,7 @@ func (s *site) currentTemplates(ctx context.Context, asg *types.AutoScalingGroup
 		if spec == nil {
 			continue
 		}
-		in := ec2.DescribeLaunchTemplateVersionsInput{Versions: []string{cmp.Or(awssdk.ToString(spec.Version), "$Default")}}
-		if in.LaunchTemplateId = spec.LaunchTemplateId; in.LaunchTemplateId == nil {
-			in.LaunchTemplateName = spec.LaunchTemplateName
-		}
-		key := awssdk.ToString(cmp.Or(in.LaunchTemplateId, in.LaunchTemplateName)) + " " + in.Versions[0]
+		in, key := lookUpOf(spec)
 		t, ok := resolved[key]
 		if !ok {
 			var err error
@@ -197,6 +205,15 @@ func (s *site) currentTemplates(ctx context.Context, asg *types.AutoScalingGroup
 		templates = append(templates, t)
 	}
 	return templates, nil
+}
+
+// lookUpOf returns the call that looks a template up, and its key in the cache.
+func lookUpOf(spec *types.LaunchTemplateSpecification) (in ec2.DescribeLaunchTemplateVersionsInput, key string) {
+	in.Versions = []string{cmp.Or(awssdk.ToString(spec.Version), "$Default")}
+	if in.LaunchTemplateId = spec.LaunchTemplateId; in.LaunchTemplateId == nil {
+		in.LaunchTemplateName = spec.LaunchTemplateName
+	}
+	return in, awssdk.ToString(cmp.Or(in.LaunchTemplateId, in.LaunchTemplateName)) + " " + in.Versions[0]
 }
 
 func isAlias(image string) bool { return strings.HasPrefix(image, "resolve:ssm:") }

@@ -66,3 +66,17 @@ func TestLifecycleStates(t *testing.T) {
 		}
 	}
 }
+
+func TestVersionsThatAListingConfirms(t *testing.T) {
+	for _, tc := range []struct {
+		name, number string
+		want         bool
+	}{
+		{"$Latest", "5", true}, {"$Latest", "3", false}, {"$Default", "3", true}, {"$Default", "5", false},
+		{"5", "5", true}, {"3", "3", true}, {"4", "4", false},
+	} {
+		if got := (heads{latest: "5", byDefault: "3"}).confirm(tc.name, tc.number); got != tc.want {
+			t.Errorf("%+v: got %t", tc, got)
+		}
+	}
+}

@@ -46,7 +46,11 @@ func (p *Provider) Examine(ctx context.Context, group *providers.Group, mayWrite
 
 	need("autoscaling:DescribeScalingActivities", failure(m.findFate(ctx, "none")))
 	if asg.LaunchConfigurationName == nil {
-		need("ec2:DescribeLaunchTemplateVersions", failure(s.currentTemplates(ctx, asg, 0)))
+		templates, err := s.currentTemplates(ctx, asg, 0)
+		need("ec2:DescribeLaunchTemplateVersions", err)
+		if slices.ContainsFunc(templates, func(t template) bool { return t.id != templates[0].id || t.version != templates[0].version }) {
+			want("ec2:DescribeLaunchTemplates", failure(s.listTemplates(ctx, templates)))
+		}
 	}
 	if m.facts.ImageUnknown != "" {
 		need("ssm:GetParameters", errors.New(m.facts.ImageUnknown))

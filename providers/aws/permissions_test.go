@@ -63,7 +63,7 @@ func TestIAMPolicyGrantsExactlyWhatIsCalled(t *testing.T) {
 	used := map[string]bool{}
 	for _, s := range []setup{
 		{settings: awssim.Settings{LoadBalancer: true, Source: awssim.SSMParameter}},
-		{settings: awssim.Settings{EKSCluster: "prod", WarmPool: true}, limits: []int{size, size}, current: true, opts: []aws.Option{aws.WithMaintenance()}},
+		{settings: awssim.Settings{EKSCluster: "prod", WarmPool: true, Source: awssim.MixedPolicy}, limits: []int{size, size}, current: true, opts: []aws.Option{aws.WithMaintenance()}},
 	} {
 		s.run(t, func(t *testing.T, w world) {
 			w.exercise()

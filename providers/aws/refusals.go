@@ -107,6 +107,8 @@ func (s *site) warn(asg *types.AutoScalingGroup, group *providers.Group) {
 	}
 	unguarded, age, _ := s.unguarded.Get(group.ID)
 	add(unguarded && age < 24*time.Hour, unguardedWarning)
+	unlisted, age, _ := s.unlisted.Get(awssdk.ToString(asg.AutoScalingGroupName))
+	add(unlisted && age < 2*unlistedFor, unlistedWarning)
 	add(awssdk.ToInt32(asg.MaxInstanceLifetime) > 0,
 		"MaxInstanceLifetime replaces instances without a drain: set it to 0, and use a NodeGroup's maxNodeAge")
 	add(awssdk.ToBool(asg.CapacityRebalance), "CapacityRebalance replaces Spot Instances that are at risk, and cyclekit does not drain those")

@@ -99,6 +99,9 @@ func TestSelfTestFindsEachBrokenAssumption(t *testing.T) {
 			o.settings = awssim.Settings{LoadBalancer: true, Source: awssim.SSMParameter}
 			o.want = strings.Replace(permission, "ec2:CreateFleet", "autoscaling:LaunchInstances", 1)
 		}
+		if permission == "ec2:DescribeLaunchTemplates" {
+			o.settings = awssim.Settings{Source: awssim.MixedPolicy}
+		}
 		oddities[permission] = o
 	}
 	for name, o := range oddities {

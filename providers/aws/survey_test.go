@@ -53,7 +53,7 @@ func TestARefreshThatWaitsForOurStandbyDoesNotHoldUsUp(t *testing.T) {
 }
 
 func TestAnIdleGroupCostsTwoCallsAMinute(t *testing.T) {
-	for _, settings := range []awssim.Settings{{}, {EKSCluster: "prod"}, {WarmPool: true}, {Source: awssim.SSMParameter}} {
+	for _, settings := range []awssim.Settings{{}, {EKSCluster: "prod"}, {WarmPool: true}, {Source: awssim.SSMParameter}, {Source: awssim.MixedPolicy}} {
 		setup{settings: settings, limits: []int{0, size + 1}}.run(t, func(t *testing.T, w world) {
 			w.Poll = time.Minute
 			w.rounds(2)
@@ -61,6 +61,23 @@ func TestAnIdleGroupCostsTwoCallsAMinute(t *testing.T) {
 			w.rounds(10)
 			if calls := len(w.sim.Calls()) - before; calls > 20 {
 				t.Errorf("%+v: %d calls in 10 minutes", settings, calls)
+			}
+		})
+	}
+}
+
+func TestANewVersionOfOneOfSeveralTemplatesIsNoticed(t *testing.T) {
+	for _, denied := range []bool{false, true} {
+		setup{settings: awssim.Settings{Source: awssim.MixedPolicy}, current: true}.run(t, func(t *testing.T, w world) {
+			if w.Poll = time.Minute; denied {
+				w.sim.Intercept(allowOnly(released))
+			}
+			w.rounds(2)
+			w.sim.Publish(group, "v2")
+			w.rounds(1)
+			warned := strings.Contains(strings.Join(w.Group.Warnings, " "), "grant ec2:DescribeLaunchTemplates")
+			if drift := w.Group.Members[w.Members()[0]].Drift; !strings.Contains(drift, "launches version 2") || warned != denied {
+				t.Errorf("got the drift %q and the warnings %q", drift, w.Group.Warnings)
 			}
 		})
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"net/http"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -32,7 +33,8 @@ type instanceXML struct {
 
 type overrideXML struct {
 	InstanceType     string
-	WeightedCapacity int `xml:",omitempty"`
+	WeightedCapacity int          `xml:",omitempty"`
+	Template         *templateRef `xml:"LaunchTemplateSpecification"`
 }
 
 type distributionXML struct{ OnDemandBaseCapacity, OnDemandPercentageAboveBaseCapacity int }
@@ -158,9 +160,16 @@ func (a *autoScalingGroup) mixedPolicy(template templateRef) *mixedPolicyXML {
 		weights = []int{0}
 	}
 	for _, weight := range weights {
-		policy.Overrides = append(policy.Overrides, overrideXML{instanceType(weight, false), weight})
+		policy.Overrides = append(policy.Overrides, overrideXML{instanceType(weight, false), weight, nil})
 		if a.SpotPercent > 0 {
-			policy.Overrides = append(policy.Overrides, overrideXML{instanceType(weight, true), weight})
+			policy.Overrides = append(policy.Overrides, overrideXML{instanceType(weight, true), weight, nil})
+		}
+	}
+	if a.Source == MixedPolicy {
+		// The group never launches these types.
+		for _, family := range []string{"m6g", "g5"} {
+			own := templateRef{template.ID + "/" + family, template.Name + "/" + family, template.Version}
+			policy.Overrides = append(policy.Overrides, overrideXML{family + ".large", weights[0], &own})
 		}
 	}
 	return policy
@@ -288,10 +297,48 @@ func describeEvent(e fleet.Event) activityXML {
 	return a
 }
 
+// template returns the group that a launch template belongs to, and the number of its default version.
+func (c *Cloud) template(req request, name string) (g *fleet.Group, byDefault int, failure *apiError) {
+	if g, failure = c.group(req, name); failure != nil {
+		g, failure = c.group(req, path.Dir(name)) // an override's
+	}
+	switch {
+	case failure != nil:
+		return nil, 0, &apiError{http.StatusBadRequest, "InvalidLaunchTemplateId.NotFound", "The specified launch template does not exist."}
+	case c.groups[g.ID].Source == DefaultVersion:
+		return g, len(g.Images), nil
+	}
+	return g, 1, nil
+}
+
+func (c *Cloud) describeTemplates(req request) (any, *apiError) {
+	type templateXML struct {
+		ID      string `xml:"launchTemplateId"`
+		Latest  int    `xml:"latestVersionNumber"`
+		Default int    `xml:"defaultVersionNumber"`
+	}
+	var page struct {
+		Templates []templateXML `xml:"launchTemplates>item"`
+	}
+	for _, id := range req.list("LaunchTemplateId.") {
+		g, byDefault, missing := c.template(req, strings.TrimPrefix(id, "lt-"))
+		if missing != nil {
+			return nil, missing
+		}
+		t := templateXML{id, len(g.Images), byDefault}
+		if c.groups[g.ID].Source == SSMParameter {
+			t.Latest = 1
+		}
+		page.Templates = append(page.Templates, t)
+	}
+	return page, nil
+}
+
 func (c *Cloud) describeTemplateVersions(req request) (any, *apiError) {
-	g, missing := c.group(req, strings.TrimPrefix(req.Get("LaunchTemplateId"), "lt-")+req.Get("LaunchTemplateName"))
+	template := strings.TrimPrefix(req.Get("LaunchTemplateId"), "lt-") + req.Get("LaunchTemplateName")
+	g, byDefault, missing := c.template(req, template)
 	if missing != nil {
-		return nil, &apiError{http.StatusBadRequest, "InvalidLaunchTemplateId.NotFound", "The specified launch template does not exist."}
+		return nil, missing
 	}
 	type versionXML struct {
 		ID     string `xml:"launchTemplateId"`
@@ -305,15 +352,15 @@ func (c *Cloud) describeTemplateVersions(req request) (any, *apiError) {
 	source := c.groups[g.ID].Source
 	for _, name := range req.list("LaunchTemplateVersion.") {
 		number, _ := strconv.Atoi(name)
-		if name == "$Latest" || name == "$Default" && source == DefaultVersion {
+		if name == "$Latest" {
 			number = len(g.Images)
 		} else if name == "$Default" {
-			number = 1
+			number = byDefault
 		}
 		if number < 1 || number > len(g.Images) {
 			return nil, &apiError{http.StatusBadRequest, "InvalidLaunchTemplateId.VersionNotFound", "Could not find launch template version " + name}
 		}
-		v := versionXML{"lt-" + g.Name, g.Name, number, "ami-" + g.Images[number-1]}
+		v := versionXML{"lt-" + template, template, number, "ami-" + g.Images[number-1]}
 		if source == SSMParameter {
 			v.Number = 1
 			if req.Get("ResolveAlias") != "true" {

@@ -72,6 +72,7 @@ func actionNamed(name string) (action, bool) {
 		"GetCallerIdentity":                   {"sts", cloudsim.OtherRead, (*Cloud).callerIdentity},
 		"DescribeInstanceStatus":              {"ec2", cloudsim.OtherRead, (*Cloud).describeInstanceStatus},
 		"DescribeLaunchTemplateVersions":      {"ec2", cloudsim.OtherRead, (*Cloud).describeTemplateVersions},
+		"DescribeLaunchTemplates":             {"ec2", cloudsim.OtherRead, (*Cloud).describeTemplates},
 		"DescribeInstances":                   {"ec2", cloudsim.OtherRead, (*Cloud).describeInstances},
 	}[name]
 	return a, ok
