@@ -124,7 +124,9 @@ func (j *judge) drainTried(from origin, e *fact.Evict) {
 		return
 	}
 	r.drained.start(j)
-	if pause := j.seen.total - r.lastTry; pause <= fact.Heartbeat && !j.during(BrokenWatch) {
+	// A provider cannot take a termination back, so that waits for as long as a budget refuses.
+	held := j.during(BrokenWatch) || from.step == v1.StepTerminating && j.during(BudgetRefuses)
+	if pause := j.seen.total - r.lastTry; pause <= fact.Heartbeat && !held {
 		r.tried += pause
 	}
 	if r.lastTry = j.seen.total; r.tried > longestDrain {
@@ -253,8 +255,22 @@ func (j *judge) machineEnded(from origin, e *fact.Step, m *machine) {
 		j.violate(Pods, m, "%s was terminated with no cordon", m.name)
 	}
 	if old {
+		j.countTerminating(from, m)
 		from.request.firstRetired.start(j)
 		j.waitedFor(from, m)
+	}
+}
+
+// countTerminating checks how many old machines a request has on their way out, with m.
+func (j *judge) countTerminating(from origin, m *machine) {
+	ending := 0
+	for other := range j.api.journals.All {
+		if r := j.journals[other.Name]; other.Spec.RequestUID == from.journal.Spec.RequestUID && r.old.record.ended && !r.old.gone && !r.takenOver {
+			ending++
+		}
+	}
+	if limit := from.request.settings.concurrency(); ending > limit && !from.record.takenOver {
+		j.violate(Width, m, "%s makes %d machines that are being terminated, and the limit is %d", m.name, ending, limit)
 	}
 }
 
