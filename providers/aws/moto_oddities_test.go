@@ -8,7 +8,11 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"testing/synctest"
 	"time"
+
+	awssdk "github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
 
 	"github.com/cyclekit/kit/internal/mototest"
 	"github.com/cyclekit/kit/providers/aws"
@@ -27,11 +31,15 @@ type proxy func(call url.Values, forward func(url.Values) answer) answer
 
 func (p proxy) before(t *testing.T, moto *mototest.Server) *aws.Provider {
 	cfg := moto.Config()
-	client := cfg.HTTPClient
+	// An idle connection would keep virtual time from passing.
+	client := &http.Client{Transport: &http.Transport{DisableKeepAlives: true}}
 	cfg.HTTPClient = wire.Client(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
 		call, _ := url.ParseQuery(string(body))
 		a := p(call, func(call url.Values) answer {
+			if call.Get("Action") == "DescribeInstanceRefreshes" { // moto lacks it
+				return answer{http.StatusOK, "<Response><DescribeInstanceRefreshesResult/></Response>"}
+			}
 			req, _ := http.NewRequestWithContext(t.Context(), http.MethodPost, *cfg.BaseEndpoint, strings.NewReader(call.Encode()))
 			req.Header = r.Header.Clone() // moto finds the service in the signature's scope.
 			resp, err := client.Do(req)
@@ -70,6 +78,13 @@ func decrementing(action string) proxy {
 	}
 }
 
+func resumingNothing(call url.Values, forward func(url.Values) answer) answer {
+	if call.Get("Action") == "ResumeProcesses" {
+		call.Set("ScalingProcesses.member.1", "Launch")
+	}
+	return forward(call)
+}
+
 // alsoCalling follows a termination with another call on the group.
 func alsoCalling(group, action, parameter, value string) proxy {
 	return func(call url.Values, forward func(url.Values) answer) answer {
@@ -99,46 +114,39 @@ func lagging(lag time.Duration) proxy {
 	}
 }
 
-// selfTestFindsEachBrokenAssumption leaves out what moto breaks by itself, and what it lacks:
-// LaunchInstances, zones that it keeps even, and groups that belong to EKS.
+// selfTestFindsEachBrokenAssumption leaves out what moto breaks by itself, and what needs
+// LaunchInstances, EKS, a mixed policy or an SSM image. It runs in virtual time, which stands
+// still during a call, so a slow machine changes nothing.
 func selfTestFindsEachBrokenAssumption(t *testing.T, moto *mototest.Server) {
 	const terminated = "A machine is terminated and its place refilled"
 	type oddity struct {
 		proxy
 		// The test is interrupted after the check last, and has to report want.
 		last, want string
-		patience   time.Duration
 	}
-	oddities := map[string]oddity{
-		"lag":       {lagging(21 * time.Second), terminated, "FAIL  Reads show a change within 20 seconds", 0},
-		"standby":   {decrementing("EnterStandby"), "A surge is rolled back", "FAIL  A surge is rolled back: Surge", 20 * time.Second},
-		"decrement": {decrementing("TerminateInstanceInAutoScalingGroup"), terminated, "FAIL  A machine is terminated", 5 * time.Second},
-		"scale-in":  {alsoCalling("scale-in", "SetDesiredCapacity", "DesiredCapacity", "1"), terminated, "which no call named", 0},
-		"bounds":    {alsoCalling("bounds", "UpdateAutoScalingGroup", "MaxSize", "9"), terminated, "FAIL  MinSize and MaxSize", 0},
+	run := func(name, group string, o oddity) {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				ctx, interrupt := context.WithCancel(t.Context())
+				defer interrupt()
+				opts := selftest.Options{Group: group, Confirm: group, Poll: 11 * time.Second, Patience: 90 * time.Second, Progress: func(c selftest.Check) {
+					if c.Name == o.last {
+						interrupt()
+					}
+				}}
+				if report := selftest.Run(ctx, o.before(t, moto), opts).String(); !strings.Contains(report, o.want) {
+					t.Errorf("want %q in:\n%s", o.want, report)
+				}
+			})
+		})
 	}
-	run := func(t *testing.T, group string, o oddity) {
-		ctx, interrupt := context.WithCancel(t.Context())
-		defer interrupt()
-		opts := selftest.Options{Group: group, Confirm: group, Poll: time.Millisecond, Patience: o.patience, Progress: func(c selftest.Check) {
-			if c.Name == o.last {
-				interrupt()
-			}
-		}}
-		if o.patience > 0 || group == "lag" {
-			opts.Poll = 400 * time.Millisecond
-		}
-		if report := selftest.Run(ctx, o.before(t, moto), opts).String(); !strings.Contains(report, o.want) {
-			t.Errorf("want %q in:\n%s", o.want, report)
-		}
-	}
-	// These mostly wait, so they do not count as parallel tests.
-	var running sync.WaitGroup
-	defer running.Wait()
-	for name, o := range oddities {
-		moto.AddGroup(cloudsim.GroupSpec{Name: name, Size: 2})
-		running.Go(func() { t.Run(name, func(t *testing.T) { run(t, name, o) }) })
-	}
-	group := moto.AddGroup(cloudsim.GroupSpec{Name: "denied", Size: 1})
+
+	group := moto.AddGroup(cloudsim.GroupSpec{Name: "denied", Size: 1, Zones: 2})
+	client := autoscaling.NewFromConfig(moto.Config())
+	_, err := client.ResumeProcesses(t.Context(), &autoscaling.ResumeProcessesInput{AutoScalingGroupName: &group, ScalingProcesses: []string{"AZRebalance"}})
+	must(t, err)
+	_, err = client.PutWarmPool(t.Context(), &autoscaling.PutWarmPoolInput{AutoScalingGroupName: &group, MinSize: awssdk.Int32(0)})
+	must(t, err)
 	for permission, want := range map[string]string{
 		"autoscaling:DescribeAutoScalingGroups":           "FAIL  The group can be read",
 		"ec2:DescribeLaunchTemplateVersions":              "FAIL  The group can be read",
@@ -150,12 +158,27 @@ func selfTestFindsEachBrokenAssumption(t *testing.T, moto *mototest.Server) {
 		"autoscaling:UpdateAutoScalingGroup":              "FAIL  ",
 		"ec2:DescribeInstances":                           "FAIL  ",
 		"ec2:DescribeInstanceStatus":                      "FAIL  ",
+		"autoscaling:DescribeInstanceRefreshes":           "warn  ",
+		"autoscaling:DescribeWarmPool":                    "warn  ",
 		"autoscaling:SetInstanceProtection":               "warn  ",
+		"autoscaling:SuspendProcesses":                    "warn  ",
+		"autoscaling:ResumeProcesses":                     "warn  ",
 	} {
 		o := oddity{proxy: denying(permission), want: want}
 		if strings.HasSuffix(want, " ") {
 			o.last, o.want = permission, want+permission
 		}
-		t.Run(permission, func(t *testing.T) { run(t, group, o) })
+		run(permission, group, o)
+	}
+	run("resume", group, oddity{resumingNothing, "AZRebalance is resumed", "FAIL  AZRebalance is active"})
+
+	for name, o := range map[string]oddity{
+		"lag":       {lagging(30 * time.Second), terminated, "FAIL  Reads show a change within 20 seconds"},
+		"standby":   {decrementing("EnterStandby"), "A surge is rolled back", "FAIL  A surge is rolled back: Surge"},
+		"decrement": {decrementing("TerminateInstanceInAutoScalingGroup"), terminated, "FAIL  A machine is terminated"},
+		"scale-in":  {alsoCalling("scale-in", "SetDesiredCapacity", "DesiredCapacity", "1"), terminated, "which no call named"},
+		"bounds":    {alsoCalling("bounds", "UpdateAutoScalingGroup", "MaxSize", "9"), terminated, "FAIL  MinSize and MaxSize"},
+	} {
+		run(name, moto.AddGroup(cloudsim.GroupSpec{Name: name, Size: 2}), o)
 	}
 }
