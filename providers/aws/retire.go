@@ -34,7 +34,7 @@ func (m move) retire(ctx context.Context) (providers.Result, error) {
 			return m.awaitState(old)
 		}
 		result, err := m.finishOff(ctx, old)
-		result.Final = m.Sent && err == nil
+		result.Final = m.Sent && err == nil && r.Pause == nil // A suspension has more calls to come.
 		return result, err
 	}
 
