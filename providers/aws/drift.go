@@ -93,12 +93,24 @@ func (s *site) markDrift(ctx context.Context, asg *types.AutoScalingGroup, group
 }
 
 // refreshTemplates looks up the templates that a group had at its last read. Doing that
-// beside the next read, and not after it, halves the wait.
-func (s *site) refreshTemplates(ctx context.Context, group string, maxAge time.Duration) {
-	if asg, _, ok := s.sources.Get(group); ok {
-		members, _, _ := s.members.Get(group)
-		_, _ = s.currentTemplates(ctx, asg, max(maxAge, maxAgeOf(members))-time.Second) // markDrift meets any error again
+// beside the next read, and not after it, halves the wait. It returns how old they may be for this read.
+func (s *site) refreshTemplates(ctx context.Context, group string, maxAge time.Duration) time.Duration {
+	asg, _, ok := s.sources.Get(group)
+	if !ok {
+		return maxAge
 	}
+	members, _, _ := s.members.Get(group)
+	all := choicesOf(asg)
+	due := all
+	if maxAgeOf(members) == templateMaxAge && s.surveys.Scheduled(group) {
+		due = s.whoseTurn(all)
+	}
+	// markDrift meets any error again.
+	_, err := s.templatesOf(ctx, awssdk.ToString(asg.AutoScalingGroupName), due, max(maxAge, maxAgeOf(members))-time.Second)
+	if err == nil && len(due) < len(all) {
+		return templateMaxAgeInTurns
+	}
+	return maxAge
 }
 
 // compare sets the Drift of members, which are the group's or its warm pool's and go by key.
@@ -157,37 +169,38 @@ func drift(instance types.Instance, image, configuration string, templates []tem
 	return reason
 }
 
-// currentTemplates returns one template for each override of a mixed policy, or
-// else the group's own.
-func (s *site) currentTemplates(ctx context.Context, asg *types.AutoScalingGroup, maxAge time.Duration) ([]template, error) {
+// choicesOf returns each override of a mixed policy, or else one for the group, with its template filled in.
+func choicesOf(asg *types.AutoScalingGroup) []types.LaunchTemplateOverrides {
 	base := asg.LaunchTemplate
 	if policy := asg.MixedInstancesPolicy; policy != nil && policy.LaunchTemplate != nil {
 		base = policy.LaunchTemplate.LaunchTemplateSpecification
 	}
-	choices := overrides(asg)
+	choices := slices.Clone(overrides(asg))
 	if len(choices) == 0 {
 		choices = []types.LaunchTemplateOverrides{{}}
 	}
-	var keys []string
-	for _, choice := range choices {
-		if spec := cmp.Or(choice.LaunchTemplateSpecification, base); spec != nil {
-			_, key := lookUpOf(spec)
-			keys = append(keys, key)
-		}
+	for i := range choices {
+		choices[i].LaunchTemplateSpecification = cmp.Or(choices[i].LaunchTemplateSpecification, base)
 	}
+	return slices.DeleteFunc(choices, func(c types.LaunchTemplateOverrides) bool { return c.LaunchTemplateSpecification == nil })
+}
+
+// currentTemplates returns one template for each override of a mixed policy, or
+// else the group's own.
+func (s *site) currentTemplates(ctx context.Context, asg *types.AutoScalingGroup, maxAge time.Duration) ([]template, error) {
+	return s.templatesOf(ctx, awssdk.ToString(asg.AutoScalingGroupName), choicesOf(asg), maxAge)
+}
+
+func (s *site) templatesOf(ctx context.Context, group string, choices []types.LaunchTemplateOverrides, maxAge time.Duration) ([]template, error) {
 	if maxAge > 0 {
-		if err := s.renewTemplates(ctx, awssdk.ToString(asg.AutoScalingGroupName), keys, maxAge); err != nil {
+		if err := s.renewTemplates(ctx, group, choices, maxAge); err != nil {
 			return nil, err
 		}
 	}
 	var templates []template
 	resolved := map[string]template{}
 	for _, choice := range choices {
-		spec := cmp.Or(choice.LaunchTemplateSpecification, base)
-		if spec == nil {
-			continue
-		}
-		in, key := lookUpOf(spec)
+		in, key := lookUpOf(choice.LaunchTemplateSpecification)
 		t, ok := resolved[key]
 		if !ok {
 			var err error

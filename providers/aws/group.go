@@ -66,7 +66,7 @@ func (s *site) read(ctx context.Context, ref groupRef) (*providers.Group, error)
 	id := s.idOf(ref, ref.name)
 	var lookUp sync.WaitGroup
 	maxAge := s.lastMaxAge(id)
-	lookUp.Go(func() { s.refreshTemplates(ctx, id, maxAge) })
+	lookUp.Go(func() { maxAge = s.refreshTemplates(ctx, id, maxAge) })
 	lookUp.Go(func() { s.renewSurvey(ctx, id) })
 	asg, err := s.describe(ctx, ref.name)
 	lookUp.Wait()

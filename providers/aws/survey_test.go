@@ -1,6 +1,11 @@
 package aws_test
 
 import (
+	"bytes"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"net/url"
 	"strings"
 	"testing"
 	"time"
@@ -9,6 +14,7 @@ import (
 	"github.com/cyclekit/kit/providers/aws"
 	"github.com/cyclekit/kit/providers/aws/awssim"
 	"github.com/cyclekit/kit/providers/cloudsim"
+	"github.com/cyclekit/kit/providers/internal/wire"
 )
 
 func TestAnUpdateIsWaitedOutAndItsDriftHidden(t *testing.T) {
@@ -62,6 +68,64 @@ func TestAnIdleGroupCostsTwoCallsAMinute(t *testing.T) {
 			if calls := len(w.sim.Calls()) - before; calls > 20 {
 				t.Errorf("%+v: %d calls in 10 minutes", settings, calls)
 			}
+		})
+	}
+}
+
+func TestTemplatesThatNoListingConfirmsTakeTurns(t *testing.T) {
+	for name, tc := range map[string]struct {
+		says, instead string
+		// turns is how many scheduled reads it takes to look at each of the three templates.
+		turns int
+	}{
+		"SSMImages":     {"<imageId>ami-", "<imageId>resolve:ssm:/", 3},
+		"OlderVersions": {"<Version>$Latest<", "<Version>1<", 3},
+		"OneOlderVersion": {
+			"workers/g5</LaunchTemplateName><Version>$Latest<", "workers/g5</LaunchTemplateName><Version>1<", 35,
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			setup{settings: awssim.Settings{Source: awssim.MixedPolicy}}.run(t, func(t *testing.T, w world) {
+				cfg, changed, asked := w.sim.Config(), false, map[string]bool{}
+				cfg.HTTPClient = wire.Client(http.HandlerFunc(func(out http.ResponseWriter, r *http.Request) {
+					body, _ := io.ReadAll(r.Body)
+					call, _ := url.ParseQuery(string(body))
+					r.Body = io.NopCloser(bytes.NewReader(body))
+					answer := httptest.NewRecorder()
+					w.sim.ServeHTTP(answer, r)
+					text := answer.Body.String()
+					if call.Get("ResolveAlias") == "" && strings.Contains(text, tc.says) {
+						text, changed = strings.ReplaceAll(text, tc.says, tc.instead), true
+					}
+					for key, values := range call {
+						if strings.HasPrefix(key, "LaunchTemplateId") {
+							asked[values[0]] = true
+						}
+					}
+					_, _ = io.WriteString(out, text)
+				}))
+				provider := aws.New(cfg)
+				read := func(n int, gap time.Duration) (calls int) {
+					clear(asked)
+					before := len(w.sim.Calls())
+					for range n {
+						time.Sleep(gap)
+						_, err := provider.ReadGroup(t.Context(), group)
+						must(t, err)
+					}
+					return len(w.sim.Calls()) - before
+				}
+				read(2, time.Minute)
+				if calls := read(70, time.Minute); calls > 140 || !changed {
+					t.Errorf("%d calls in 70 minutes; the answers were changed: %t", calls, changed)
+				}
+				if read(tc.turns, time.Minute); len(asked) != 3 {
+					t.Errorf("scheduled reads asked about %v", asked)
+				}
+				if read(1, 10*time.Second); len(asked) != 3 {
+					t.Errorf("a read off the schedule asked about %v", asked)
+				}
+			})
 		})
 	}
 }

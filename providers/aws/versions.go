@@ -3,12 +3,14 @@ package aws
 import (
 	"context"
 	"maps"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	awssdk "github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 
 	"github.com/cyclekit/kit/providers"
@@ -20,6 +22,10 @@ import (
 const (
 	// unlistedFor is how long that call is not tried again after a denial.
 	unlistedFor = 30 * time.Minute
+	// fixedFor is how long a version that can change only by being deleted yields its turn.
+	fixedFor = 30 * time.Minute
+	// templateMaxAgeInTurns is how long a template can wait for its turn.
+	templateMaxAgeInTurns = time.Hour
 
 	unlistedWarning = "each of the group's launch templates costs a call of its own: grant ec2:DescribeLaunchTemplates"
 )
@@ -33,11 +39,39 @@ func (h heads) confirm(name, number string) bool {
 	return number == h.latest && name != "$Default" || number == h.byDefault && name != "$Latest"
 }
 
+func (t template) aliased() bool { return t.image != "" || t.unresolved != "" }
+
+// whoseTurn returns the choices for which a scheduled read of an idle group makes its one call to
+// EC2. A listing shows neither an SSM image nor an older version, so those take turns with it.
+func (s *site) whoseTurn(choices []types.LaunchTemplateOverrides) []types.LaunchTemplateOverrides {
+	const listing = ""
+	turns := map[string][]types.LaunchTemplateOverrides{}
+	next, longest := listing, time.Duration(math.MinInt64)
+	for _, choice := range choices {
+		in, turn := lookUpOf(choice.LaunchTemplateSpecification)
+		t, waited, ok := s.templates.Get(turn)
+		switch {
+		case !ok:
+			return choices
+		case t.aliased():
+		case in.Versions[0] == t.version:
+			waited -= fixedFor
+		default:
+			turn = listing
+		}
+		if turns[turn] = append(turns[turn], choice); waited > longest {
+			next, longest = turn, waited
+		}
+	}
+	return turns[next]
+}
+
 // renewTemplates marks those of the cached templates as fresh that one call shows unchanged.
-func (s *site) renewTemplates(ctx context.Context, group string, keys []string, maxAge time.Duration) error {
+func (s *site) renewTemplates(ctx context.Context, group string, choices []types.LaunchTemplateOverrides, maxAge time.Duration) error {
 	stale := map[string]template{}
-	for _, key := range keys {
-		if t, age, ok := s.templates.Get(key); ok && age >= maxAge && t.image == "" && t.unresolved == "" {
+	for _, choice := range choices {
+		_, key := lookUpOf(choice.LaunchTemplateSpecification)
+		if t, age, ok := s.templates.Get(key); ok && age >= maxAge && !t.aliased() {
 			stale[key] = t
 		}
 	}

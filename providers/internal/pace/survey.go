@@ -78,7 +78,7 @@ func (s *Surveys) Apply(group *providers.Group, settings string, look func() (Fi
 	s.mu.Lock()
 	v, _, known := s.groups.Get(group.ID)
 	gap := now.Sub(v.read)
-	routine := gap >= routineGap && (gap-v.gap).Abs() <= routineJitter
+	routine := v.onSchedule(now)
 	drifted := NewlyDrifted(v.members, group.Members)
 	maxAge := surveyMaxAge
 	switch {
@@ -117,6 +117,17 @@ func (s *Surveys) Apply(group *providers.Group, settings string, look func() (Fi
 	v.apply(group, due && v.inDoubt() && drifted)
 	s.groups.Put(group.ID, v)
 	return stale && !due || v.inDoubt()
+}
+
+// Scheduled reports whether a read of a group now would be one of a schedule's.
+func (s *Surveys) Scheduled(group string) bool {
+	v, _, known := s.groups.Get(group)
+	return known && v.onSchedule(time.Now())
+}
+
+func (v *survey) onSchedule(now time.Time) bool {
+	gap := now.Sub(v.read)
+	return gap >= routineGap && (gap-v.gap).Abs() <= routineJitter
 }
 
 // Renew calls look if a group that is being read often will soon need another finding. Doing
