@@ -88,6 +88,8 @@ func TestSelfTestFindsEachBrokenAssumption(t *testing.T) {
 			})},
 		"BoundsMove": {want: "FAIL  MinSize and MaxSize",
 			call: on("ExitStandby", func(sim *awssim.Cloud, _ url.Values) { sim.SetLimits(group, 1, 9) })},
+		"ResumptionDoesNothing": {want: "FAIL  AZRebalance is active",
+			call: on("ResumeProcesses", func(_ *awssim.Cloud, form url.Values) { form.Set("ScalingProcesses.member.1", "Launch") })},
 		"AccountInAnError": {deny: "autoscaling:ExitStandby", says: "The caller", instead: "arn:aws:sts::123456789012:assumed-role/x/me@example.com of 123456789012",
 			want: "<redacted> of <redacted> is not authorized"},
 	}
@@ -96,6 +98,9 @@ func TestSelfTestFindsEachBrokenAssumption(t *testing.T) {
 		if slices.Contains([]string{"autoscaling:LaunchInstances", "ec2:CreateFleet", "ssm:GetParameters"}, permission) {
 			o.settings = awssim.Settings{LoadBalancer: true, Source: awssim.SSMParameter}
 			o.want = strings.Replace(permission, "ec2:CreateFleet", "autoscaling:LaunchInstances", 1)
+		}
+		if permission == "ec2:DescribeLaunchTemplates" {
+			o.settings = awssim.Settings{Source: awssim.MixedPolicy}
 		}
 		oddities[permission] = o
 	}
