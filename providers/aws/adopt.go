@@ -25,7 +25,7 @@ const (
 // by that many of the likeliest candidates.
 func (m move) adopt(id *string) {
 	// Above its size, the group has launched an instance to end another, as in a rebalance.
-	if len(m.Candidates) == 0 || !m.isOwed(m.Old.ID, m.Record) || shortfall(m.Group) < 0 && m.waited("surplus") < settlingTime {
+	if len(m.Candidates) == 0 || !m.isOwed(m.Old.ID, m.Record) || m.facts.Shortfall < 0 && m.waited("surplus") < settlingTime {
 		return
 	}
 	owed, awaited := 1, map[string]int{}
@@ -39,7 +39,7 @@ func (m move) adopt(id *string) {
 		}
 	}
 	candidates := m.unclaimed()
-	candidates = candidates[:max(min(owed-shortfall(m.Group), owed, len(candidates)), 0)]
+	candidates = candidates[:max(min(owed-m.facts.Shortfall, owed, len(candidates)), 0)]
 	if len(candidates) == 0 {
 		return
 	}
@@ -77,7 +77,7 @@ func (m move) unclaimed() []string {
 // placeTaken reports whether a scale-in has removed our place before we saw an instance
 // in it: the group has long been full, and has none to spare.
 func (m move) placeTaken() bool {
-	if m.Goal != providers.Surge || !m.isOwed(m.Old.ID, m.Record) || len(m.Candidates) > 0 || shortfall(m.Group) > 0 {
+	if m.Goal != providers.Surge || !m.isOwed(m.Old.ID, m.Record) || len(m.Candidates) > 0 || m.facts.Shortfall > 0 {
 		delete(m.Record.Since, "full group")
 		return false
 	}

@@ -2,6 +2,7 @@ package aws
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -35,10 +36,10 @@ func censusOf(group *providers.Group) census {
 // noteSettling finds out whether AWS may be rebalancing the group, or be about to.
 func (s *site) noteSettling(group *providers.Group, f *facts) {
 	since, _, _ := s.unsettled.Get(group.ID)
-	switch short := shortfall(group); {
+	switch short := f.Shortfall; {
 	case !f.Rebalances || f.Weights != nil:
 		return
-	case short >= 0 && censusOf(group).refill(short).even():
+	case short >= 0 && f.Census.refill(short).even():
 		if short == 0 {
 			since = time.Time{}
 		}
@@ -57,9 +58,9 @@ func (m move) awaitSettling() (providers.Result, error) {
 
 // census counts the zones that AWS can fill, with the launches that reads do not show yet.
 func (m move) census() census {
-	c := censusOf(m.Group)
+	c := maps.Clone(m.facts.Census)
 	if !m.facts.Settling {
-		for _, zone := range c.refill(shortfall(m.Group)).starved() {
+		for _, zone := range c.refill(m.facts.Shortfall).starved() {
 			delete(c, zone)
 		}
 	}
@@ -79,7 +80,7 @@ func (m move) launchUnseen(j journal) bool {
 // staysEven reports whether the zones are even with one more instance in a zone, one fewer
 // in another, and so many fewer empty places.
 func (m move) staysEven(more, fewer string, withdrawn int) bool {
-	return !m.facts.Rebalances || m.census().move(more, fewer).refill(shortfall(m.Group)-withdrawn).even()
+	return !m.facts.Rebalances || m.census().move(more, fewer).refill(m.facts.Shortfall-withdrawn).even()
 }
 
 // isMoving reports whether a peer has made a call that changes a zone, and the read lacks it.
@@ -98,7 +99,7 @@ func (m move) isMoving(peer providers.Peer, j journal) bool {
 // refilling reports whether AWS may be filling an empty place just now, in a zone that no
 // read shows yet. One that stays empty for longer is failing to launch.
 func (m move) refilling() bool {
-	if shortfall(m.Group) <= 0 {
+	if m.facts.Shortfall <= 0 {
 		delete(m.Record.Since, "refill")
 		return false
 	}
@@ -156,7 +157,7 @@ func (m move) launchZone() (zone, why string) {
 	if !certain {
 		return "", censusInDoubt
 	}
-	c := m.census().refill(shortfall(m.Group))
+	c := m.census().refill(m.facts.Shortfall)
 	for _, zone := range zones {
 		if _, fillable := c[zone]; (fillable || zone == m.Old.Zone) && c.move(zone, "").evenInAnyOrder(append(pairs, pair{m.Old.Zone, zone})) {
 			return zone, ""
@@ -173,7 +174,7 @@ func (m move) launchZone() (zone, why string) {
 // displaces reports whether the group refilled the old instance's place in a zone that
 // leaves the old one's two behind, as it does when that has no capacity.
 func (m move) displaces(fresh providers.Member) bool {
-	c := censusOf(m.Group).refill(shortfall(m.Group))
+	c := m.facts.Census.refill(m.facts.Shortfall)
 	behind, has := c[m.Old.Zone]
 	return m.facts.Rebalances && has && counts(fresh) && c[fresh.Zone]-behind >= 2
 }
@@ -215,7 +216,7 @@ func (m move) undoing(old string, r record) (more, fewer string, withdrawn int) 
 	case r.Released:
 	case counts(fresh):
 		fewer = fresh.Zone
-	case r.Vacant && shortfall(m.Group) > 0:
+	case r.Vacant && m.facts.Shortfall > 0:
 		withdrawn = 1
 	}
 	return more, fewer, withdrawn
@@ -232,7 +233,7 @@ func (m move) peersWillEven() bool {
 			c, withdrawn, helped = c.move(more, fewer), withdrawn+n, helped || more != "" || fewer != ""
 		}
 	}
-	return helped && c.refill(shortfall(m.Group)-withdrawn).even()
+	return helped && c.refill(m.facts.Shortfall-withdrawn).even()
 }
 
 // awaitEven waits for whatever may yet make a call safe for the zones. It reports false
@@ -257,7 +258,7 @@ func (m move) inDoubt() bool {
 }
 
 // overfull reports whether AWS is about to end an instance, in a zone of its choosing.
-func (m move) overfull() bool { return m.facts.Settling && shortfall(m.Group) < 0 }
+func (m move) overfull() bool { return m.facts.Settling && m.facts.Shortfall < 0 }
 
 // yields reports whether to let a peer make the second of the two calls that undo its surge.
 // A refill or a launch in between could take the zone that it is about to return to.

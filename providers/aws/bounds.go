@@ -237,7 +237,7 @@ func (m move) withdraw(ctx context.Context, id *string) (providers.Result, error
 		// or after a crash their changes would pass for ours. Both a new call and a
 		// new replacement are stored.
 		r.Lowering = &lower{From: m.Group.Size}
-		if shortfall(m.Group) <= 0 || m.Group.Size <= m.facts.Min {
+		if m.facts.Shortfall <= 0 || m.Group.Size <= m.facts.Min {
 			r.Lowering = nil
 			m.adopt(id)
 			return m.Wait("the group has changed, so its desired capacity was not lowered")
@@ -252,10 +252,10 @@ func (m move) withdraw(ctx context.Context, id *string) (providers.Result, error
 		case m.Group.Size <= m.facts.Min:
 			r.Vacant, r.Released = false, true
 			return m.Done()
-		case shortfall(m.Group) <= 0 && waited > launchPatience:
+		case m.facts.Shortfall <= 0 && waited > launchPatience:
 			return m.Fail(providers.Errorf(providers.Blocked,
 				"cannot tell which instance the group launched for %s: its desired capacity may be one too high", m.Old.ID))
-		case shortfall(m.Group) <= 0:
+		case m.facts.Shortfall <= 0:
 			return m.Wait("looking for the instance that the group launched")
 		case m.anyPeer(isResizing):
 			return m.awaitPeer()

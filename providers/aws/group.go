@@ -21,6 +21,9 @@ import (
 type facts struct {
 	Min int `json:"min"`
 	Max int `json:"max"`
+	// Shortfall and Census are counted once a read, as each step asks for them once a peer.
+	Shortfall int    `json:"shortfall,omitempty"`
+	Census    census `json:"census,omitempty"`
 	// Launch is set if the group surges by LaunchInstances.
 	Launch bool `json:"launch,omitempty"`
 	// Autoscaled is set if the group's tags hand it to cluster-autoscaler.
@@ -82,6 +85,7 @@ func (s *site) read(ctx context.Context, ref groupRef) (*providers.Group, error)
 	group, f := translate(id, asg)
 	s.vet(asg, group, &f)
 	s.dropDead(ctx, group, &f)
+	f.Shortfall, f.Census = shortfall(group), censusOf(group)
 	s.noteSettling(group, &f)
 	look := func() (pace.Finding, error) { return s.look(ctx, asg, group) }
 	if _, _, known := s.sources.Get(id); !known {

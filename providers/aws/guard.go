@@ -76,7 +76,7 @@ func (m move) guarded(ctx context.Context, write func() (providers.Result, error
 	case m.othersBoot():
 		return m.Wait("waiting for the group's Pending instances, which cannot be protected from scale-in")
 	case r.Guard == nil:
-		r.Guard = &guard{Surplus: max(-shortfall(m.Group), 0)}
+		r.Guard = &guard{Surplus: max(-m.facts.Shortfall, 0)}
 	}
 	g := r.Guard
 	g.Needed = time.Now().UTC()
@@ -152,7 +152,7 @@ func (m move) liftGuard(ctx context.Context) (providers.Result, error) {
 	if needed(providers.Peer{}, m.Journal) || m.anyPeer(needed) {
 		return m.Wait("waiting for the group to show its new size, before scale-in protection is lifted")
 	}
-	if surplus := -shortfall(m.Group); surplus > g.Surplus && !g.Lifting {
+	if surplus := -m.facts.Shortfall; surplus > g.Surplus && !g.Lifting {
 		return m.match(ctx, m.Group.Size+surplus-g.Surplus)
 	}
 	ours := g.set()

@@ -75,7 +75,7 @@ func (m move) awaitPause(ctx context.Context) (result providers.Result, waits bo
 		result, err = m.awaitSettling()
 		return result, true, err
 	case shared == nil:
-		r.Pause = &pause{Starved: slices.Sorted(slices.Values(censusOf(m.Group).refill(shortfall(m.Group)).starved()))}
+		r.Pause = &pause{Starved: slices.Sorted(slices.Values(m.facts.Census.refill(m.facts.Shortfall).starved()))}
 	case r.Pause == nil:
 		r.Pause = &pause{Starved: shared.Starved}
 	}
@@ -192,7 +192,7 @@ func (m move) yieldPause(ctx context.Context) (providers.Result, error) {
 
 // atRest reports whether the zones are even, and every call of a surge shows.
 func (m move) atRest() bool {
-	return !m.Record.Released && !launchInDoubt(m.Journal) && !m.launchUnseen(m.Journal) && censusOf(m.Group).refill(shortfall(m.Group)).even()
+	return !m.Record.Released && !launchInDoubt(m.Journal) && !m.launchUnseen(m.Journal) && m.facts.Census.refill(m.facts.Shortfall).even()
 }
 
 func (m move) sendSuspend(ctx context.Context) error {

@@ -63,7 +63,7 @@ func (m move) shed(ctx context.Context, id *string) (providers.Result, error) {
 		return m.Done()
 	case m.Record.Released:
 		return m.removeDrained(ctx, member, m.finishOff)
-	case *id == "" && (m.Record.Lowering != nil || shortfall(m.Group) <= 0 || m.staysEven("", "", 1)):
+	case *id == "" && (m.Record.Lowering != nil || m.facts.Shortfall <= 0 || m.staysEven("", "", 1)):
 		return m.withdraw(ctx, id)
 	case *id == "":
 		return m.awaitRefill(ctx)
@@ -112,7 +112,7 @@ func (m move) mayRemoveAtAnyTime(member providers.Member) bool {
 		return true
 	}
 	pairs, certain := m.pairs()
-	return certain && !m.overfull() && m.census().refill(shortfall(m.Group)).evenInAnyOrder(append(pairs, pair{old: member.Zone}))
+	return certain && !m.overfull() && m.census().refill(m.facts.Shortfall).evenInAnyOrder(append(pairs, pair{old: member.Zone}))
 }
 
 // shedAnother deals with an instance whose zone has become one of the emptiest, as when an

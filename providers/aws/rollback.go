@@ -139,7 +139,7 @@ func (m move) swapBack(ctx context.Context, old providers.Member) (providers.Res
 	}
 	fresh, withdrawn := m.Group.Members[r.New], 0
 	if r.New == "" {
-		withdrawn = min(max(shortfall(m.Group), 0), 1)
+		withdrawn = min(max(m.facts.Shortfall, 0), 1)
 	}
 	returning, removing := m.Calls[unpark(old.ID)].MayBeUnseen(), m.removing(r.New)
 	if !returning && !removing && !m.staysEven(old.Zone, fresh.Zone, withdrawn) && !m.peersWillEven() {

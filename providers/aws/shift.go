@@ -106,7 +106,7 @@ func (m move) pursueShift(ctx context.Context) (providers.Result, error) {
 // skew returns what [census.skew] does, of the zones as they will be once the peers
 // have finished, and with one instance fewer in a zone.
 func (m move) skew(fewer string) (ahead []string, behind string) {
-	c := censusOf(m.Group).refill(shortfall(m.Group)).move("", fewer)
+	c := m.facts.Census.refill(m.facts.Shortfall).move("", fewer)
 	for peer, j := range m.peers() {
 		old, fresh := m.Group.Members[peer.Old], m.Group.Members[j.Record.New]
 		switch {

@@ -154,7 +154,7 @@ func (m move) mustTraceOld() bool {
 		return true
 	}
 	m.adopt(&r.New)
-	return r.New == "" && m.waited("launch") >= lateLaunch && shortfall(m.Group) <= 0
+	return r.New == "" && m.waited("launch") >= lateLaunch && m.facts.Shortfall <= 0
 }
 
 // awaitReplacement is Done while the replacement is in service.
