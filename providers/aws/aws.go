@@ -68,6 +68,8 @@ type site struct {
 	unguarded    pace.Cache[bool]
 	unlisted     pace.Cache[bool]
 	unpaused     pace.Cache[bool]
+	// resumed is set if our last call resumed AZRebalance, and unresumable if a self-test was denied that.
+	resumed, unresumable pace.Cache[bool]
 	// launches has when each group last had one.
 	launches pace.Cache[bool]
 }

@@ -64,6 +64,10 @@ func (m move) census() census {
 			delete(c, zone)
 		}
 	}
+	return m.withUnseenLaunches(c)
+}
+
+func (m move) withUnseenLaunches(c census) census {
 	for _, j := range m.peers() {
 		if m.launchUnseen(j) {
 			c = c.move(j.Record.Token.Zone, "")
@@ -168,7 +172,7 @@ func (m move) launchZone() (zone, why string) {
 	if m.paused && !m.facts.Managed {
 		return zones[0], ""
 	}
-	return "", "waiting for other replacements, as one more could make AWS rebalance the zones: to replace more at once, " + suspendRebalance(m.name)
+	return "", "waiting for other replacements, as one more could make AWS rebalance the zones" + m.orSuspend("to replace more at once")
 }
 
 // displaces reports whether the group refilled the old instance's place in a zone that

@@ -75,12 +75,12 @@ func (s *site) lookAtNodegroup(ctx context.Context, ref groupRef, found *pace.Fi
 		return nil
 	}
 	nodegroup, err := s.describeNodegroup(ctx, ref)
-	switch kind := providers.KindOf(err); {
-	case kind == providers.Denied:
+	switch {
+	case lacksPermission(err):
 		// The template is EKS's own, so drift means an update that is running or has failed.
 		found.Blind, found.Patience = "the group belongs to EKS, which may be updating it: grant eks:DescribeNodegroup", eksPatience
 		return nil
-	case kind == providers.NotFound:
+	case providers.KindOf(err) == providers.NotFound:
 		found.Warnings = append(found.Warnings, fmt.Sprintf("the group's tags name node group %s, which EKS does not know", ref.name))
 		return nil
 	case err != nil:

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"slices"
 	"strings"
 
 	awssdk "github.com/aws/aws-sdk-go-v2/aws"
@@ -28,6 +29,13 @@ func refusalCode(err error) string {
 		return r.code
 	}
 	return ""
+}
+
+// lacksPermission tells a policy's refusal from that of bad credentials, which says nothing of a permission.
+func lacksPermission(err error) bool { return isPolicyCode(refusalCode(err)) }
+
+func isPolicyCode(code string) bool {
+	return slices.Contains([]string{"AccessDenied", "AccessDeniedException", "UnauthorizedOperation", "OptInRequired"}, code)
 }
 
 // invoke makes one SDK call under a time limit, and gives its error a kind.
@@ -76,11 +84,12 @@ func kindOfCode(r *refusal) providers.Kind {
 	if _, throttled := retry.DefaultThrottleErrorCodes[r.code]; throttled {
 		return providers.Throttled
 	}
+	if isPolicyCode(r.code) {
+		return providers.Denied
+	}
 	switch r.code {
 	case "ResourceContention", "ScalingActivityInProgress":
 		return providers.Throttled
-	case "AccessDenied", "AccessDeniedException", "UnauthorizedOperation", "OptInRequired":
-		return providers.Denied
 	case "AuthFailure", "InvalidClientTokenId", "SignatureDoesNotMatch", "IncompleteSignature",
 		"MissingAuthenticationToken", "UnrecognizedClientException", "InvalidIdentityToken":
 		r.message = "AWS does not accept these credentials"

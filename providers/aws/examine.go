@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	awssdk "github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
@@ -99,14 +100,26 @@ func (p *Provider) Examine(ctx context.Context, group *providers.Group, mayWrite
 	if m.facts.Rebalances {
 		// The first call changes nothing, and shows that the second can be undone.
 		resumeErr := m.sendResume(ctx)
+		s.unresumable.Put(group.ID, lacksPermission(resumeErr))
 		if want("autoscaling:ResumeProcesses", resumeErr); resumeErr == nil {
 			want("autoscaling:SuspendProcesses", m.sendSuspend(ctx))
-			need("AZRebalance is resumed", m.sendResume(context.WithoutCancel(ctx)))
-		} else if providers.KindOf(resumeErr) == providers.Denied {
-			s.unpaused.Put(group.ID, true)
+			need("AZRebalance is resumed", m.insistOnResume(context.WithoutCancel(ctx)))
 		}
 	}
 	return checks
+}
+
+// insistOnResume outlasts passing errors, as no journal would bring anyone back to this suspension.
+func (m move) insistOnResume(ctx context.Context) error {
+	err := m.sendResume(ctx)
+	for delay := time.Second; err != nil && !providers.KindOf(err).Permanent() && delay < time.Minute; delay *= 2 {
+		time.Sleep(delay)
+		err = m.sendResume(ctx)
+	}
+	if err != nil {
+		return fmt.Errorf("it may be suspended: %s: %w", resumeRebalance(m.name), err)
+	}
+	return nil
 }
 
 // Review implements [selftest.Examiner].

@@ -94,7 +94,7 @@ func (m move) guarded(ctx context.Context, write func() (providers.Result, error
 	}
 	g.Instances = strings.Join(slices.Sorted(maps.Keys(ours)), " ")
 	result, err := m.setProtection(ctx, exposed, true)
-	if providers.KindOf(err) == providers.Denied {
+	if lacksPermission(err) {
 		// The permission is optional.
 		g.Denied = time.Now().UTC()
 		m.site.unguarded.Put(m.Group.ID, true)

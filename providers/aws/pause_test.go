@@ -200,3 +200,202 @@ func TestARollbackAtMaxSizeWritesNoSize(t *testing.T) {
 		}
 	})
 }
+
+func failing(name string, fault cloudsim.Fault) func(cloudsim.Call) cloudsim.Fault {
+	return func(call cloudsim.Call) cloudsim.Fault {
+		if call.Name == name {
+			return fault
+		}
+		return cloudsim.NoFault
+	}
+}
+
+func (w world) until(name string, calls int) {
+	w.t.Helper()
+	must(w.t, w.Until(w.t.Context(), func() bool { return w.count(name) >= calls }))
+}
+
+func TestAnOldReadOfOurSuspensionIsNotTakenForTheOwners(t *testing.T) {
+	s := balanced(5, 3)
+	s.tap = &tap{}
+	s.run(t, func(t *testing.T, w world) {
+		first := w.Begin(w.inZone("us-east-1c")[0], providers.Surge)
+		w.reach(providers.Surge, first)
+		w.Aim(first, providers.Retire)
+		w.until("ResumeProcesses", 1)
+		old := s.tap.lastRead()
+		must(t, w.Finish(t.Context(), first))
+		s.tap.answer(describe, old)
+		second := w.Begin(w.inZone("us-east-1a")[0], providers.Surge)
+		w.reach(providers.Surge, second)
+		w.rounds(120)
+		w.reach(providers.Retire, second)
+		w.wantSettled(5)
+	})
+}
+
+func TestAnOldReadDoesNotLeaveAZRebalanceSuspended(t *testing.T) {
+	for _, n := range []int{1, 2} {
+		s := balanced(6, 3)
+		s.tap = &tap{}
+		s.run(t, func(t *testing.T, w world) {
+			old := s.tap.lastRead()
+			w.sim.FailLaunches(group, "no stock")
+			started := w.begin(n)
+			w.until("LaunchInstances", n)
+			for _, r := range started[:n-1] {
+				w.reach(providers.RollBack, r)
+			}
+			s.tap.answer(describe, old)
+			w.reach(providers.RollBack, started[n-1])
+			w.wantSettled(6)
+		})
+	}
+}
+
+func TestAResumptionThatFailedIsNotRepeatedOnUnevenZones(t *testing.T) {
+	for _, fault := range []cloudsim.Fault{cloudsim.Throttle, cloudsim.LoseRequest} {
+		balanced(6, 2).run(t, func(t *testing.T, w world) {
+			r := w.begin(1)[0]
+			w.reach(providers.Surge, r)
+			w.sim.Intercept(failing("ResumeProcesses", fault))
+			w.Aim(r, providers.Retire)
+			w.until("ResumeProcesses", 1)
+			w.sim.Remove(w.inZone("us-east-1a")[0])
+			w.sim.Remove(w.inZone("us-east-1a")[1])
+			time.Sleep(time.Minute)
+			w.sim.Intercept(nil)
+			wantError(t, w.Finish(t.Context(), r), providers.Blocked, "AZRebalance stays suspended")
+		})
+	}
+}
+
+func TestAResumptionIsNotRepeatedOnTheNextSuspensionAfterACrash(t *testing.T) {
+	balanced(6, 3).run(t, func(t *testing.T, w world) {
+		first := w.begin(1)[0]
+		w.reach(providers.Surge, first)
+		w.reach(providers.Retire, first)
+		second := w.begin(1)[0]
+		w.until("LaunchInstances", 2)
+		// The first one's end was never stored.
+		first.Crash()
+		again := w.Begin("", providers.Retire)
+		again.Old, again.State = first.Old, first.State
+		must(t, w.Finish(t.Context(), again, second))
+		if !w.suspended() {
+			t.Errorf("made the calls %v", w.calls(cloudsim.Mutation))
+		}
+		w.reach(providers.Retire, second)
+		w.wantSettled(6)
+	})
+}
+
+func TestARefusedResumptionHoldsUpNoOtherRollback(t *testing.T) {
+	setup{timing: slow}.run(t, func(t *testing.T, w world) {
+		started := w.begin(2)
+		w.reach(providers.Surge, started...)
+		w.sim.Intercept(failing("ResumeProcesses", cloudsim.Throttle))
+		w.Aim(started[0], providers.RollBack)
+		w.until("ResumeProcesses", 1)
+		w.Aim(started[1], providers.RollBack)
+		w.until("TerminateInstanceInAutoScalingGroup", 2)
+		w.sim.Intercept(nil)
+		must(t, w.Finish(t.Context(), started...))
+		w.wantSettled(size)
+	})
+}
+
+// The zones would be even once the other surge has ended, but AWS does not wait for that.
+func TestAZRebalanceIsNotResumedBesideAnUnevenSurgeThatHasNoShare(t *testing.T) {
+	balanced(4, 2).run(t, func(t *testing.T, w world) {
+		w.sim.Intercept(allowOnly(released))
+		w.reach(providers.Surge, w.Begin(w.inZone("us-east-1a")[0], providers.Surge))
+		w.sim.Intercept(nil)
+		time.Sleep(15 * time.Minute)
+		r := w.Begin(w.inZone("us-east-1b")[0], providers.Surge)
+		w.reach(providers.Surge, r)
+		w.sim.Grow(group, 1)
+		w.rounds(15)
+		w.Aim(r, providers.Retire)
+		wantError(t, w.Finish(t.Context(), r), providers.Blocked, "AZRebalance stays suspended")
+	})
+}
+
+func TestADeniedSuspensionGivesNoClaimOnTheOwners(t *testing.T) {
+	balanced(6, 3).run(t, func(t *testing.T, w world) {
+		w.sim.Intercept(allowOnly(released))
+		r := w.begin(1)[0]
+		w.until("SuspendProcesses", 1)
+		r.Crash()
+		w.reach(providers.Surge, r)
+		w.sim.Configure(group, func(s *awssim.Settings) { s.Suspended = []string{"AZRebalance"} })
+		w.ownersPause = true
+		w.reach(providers.Retire, r)
+		w.wantSettled(6)
+	})
+}
+
+func TestBadCredentialsAreNotTakenForAMissingPermission(t *testing.T) {
+	for _, call := range []string{"SuspendProcesses", "SetInstanceProtection"} {
+		tap := &tap{}
+		setup{timing: slow, tap: tap}.run(t, func(t *testing.T, w world) {
+			w.sim.FailLaunches(group, "no stock")
+			r := w.begin(1)[0]
+			w.rounds(10)
+			tap.refuse(call, "InvalidClientTokenId")
+			w.Aim(r, providers.RollBack)
+			wantError(t, w.Finish(t.Context(), r), providers.Denied, "does not accept these credentials")
+			must(t, w.Finish(t.Context(), r))
+			if w.count(call) == 0 || w.Group.Warnings != nil {
+				t.Errorf("made the calls %v, with the warnings %q", w.calls(cloudsim.Mutation), w.Group.Warnings)
+			}
+		})
+	}
+}
+
+func TestAnUpdateByEKSGetsAZRebalanceBackFromAQueuedNode(t *testing.T) {
+	s := balanced(6, 3)
+	s.settings.EKSCluster, s.current = "prod", true
+	s.run(t, func(t *testing.T, w world) {
+		started := w.begin(2)
+		w.reach(providers.Surge, started...)
+		started[0].Idle, started[1].Idle = true, true
+		w.sim.UpdateNodegroup(group, "v2")
+		must(t, w.Until(t.Context(), func() bool { return w.Group.Busy != "" }))
+		started[0].Idle = false
+		w.reach(providers.Retire, started[0])
+		if w.Group.Busy == "" || w.suspended() {
+			t.Errorf("made the calls %v, and the group is busy with %q", w.calls(cloudsim.Mutation), w.Group.Busy)
+		}
+	})
+}
+
+func TestARefusalThatLeavesAZRebalanceSuspendedSaysSo(t *testing.T) {
+	s := balanced(6, 3)
+	s.tap = &tap{}
+	s.run(t, func(t *testing.T, w world) {
+		w.sim.Intercept(failing("LaunchInstances", cloudsim.LoseRequest))
+		r := w.begin(1)[0]
+		w.until("LaunchInstances", 1)
+		s.tap.refuse("LaunchInstances", "UnsupportedOperation")
+		w.Aim(r, providers.RollBack)
+		wantError(t, w.Finish(t.Context(), r), providers.Blocked, "resume-processes")
+	})
+}
+
+// It would change nothing, and we would then resume it.
+func TestNoWaitAsksForASuspensionDuringOurs(t *testing.T) {
+	s := balanced(6, 3)
+	s.settings.EKSCluster, s.current = "prod", true
+	s.run(t, func(t *testing.T, w world) {
+		ids := w.inZone("us-east-1a")
+		w.reach(providers.Surge, w.Begin(ids[0], providers.Surge))
+		w.reach(providers.Surge, w.Begin(w.inZone("us-east-1b")[0], providers.Surge))
+		w.reach(providers.Surge, w.Begin(w.inZone("us-east-1c")[0], providers.Surge))
+		r := w.Begin(ids[1], providers.Surge)
+		w.rounds(100)
+		if !strings.Contains(r.Last.Message, "waiting for other replacements") || strings.Contains(r.Last.Message, "suspend-processes") {
+			t.Errorf("it says %q", r.Last.Message)
+		}
+	})
+}

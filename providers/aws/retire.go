@@ -34,7 +34,8 @@ func (m move) retire(ctx context.Context) (providers.Result, error) {
 			return m.awaitState(old)
 		}
 		result, err := m.finishOff(ctx, old)
-		result.Final = m.Sent && err == nil && r.Pause == nil // A suspension has more calls to come.
+		// A refusal can be a mere wait, and a suspension has more calls to come.
+		result.Final = m.Sent && err == nil && m.Calls[terminate(old.ID)].Accepted && r.Pause == nil
 		return result, err
 	}
 
@@ -176,7 +177,7 @@ func (m move) keepUneven(member providers.Member) (providers.Result, error) {
 // awaitRefill waits for an instance in a place that cannot be withdrawn with the zones even.
 func (m move) awaitRefill(ctx context.Context) (providers.Result, error) {
 	result, err := m.awaitLaunch(ctx)
-	result.Message += "; without one AWS would rebalance the zones: to go on now, " + suspendRebalance(m.name)
+	result.Message += "; without one AWS would rebalance the zones" + m.orSuspend("to go on now")
 	return result, err
 }
 

@@ -142,3 +142,32 @@ func TestAnInterruptedSelfTestRollsBack(t *testing.T) {
 		}
 	})
 }
+
+func TestSelfTestLeavesAZRebalanceActive(t *testing.T) {
+	for name, fault := range map[string]func(resumptions int) cloudsim.Fault{
+		"ResumptionIsDenied": func(int) cloudsim.Fault { return cloudsim.Deny },
+		"ResumptionIsThrottled": func(resumptions int) cloudsim.Fault {
+			if resumptions == 2 {
+				return cloudsim.Throttle
+			}
+			return cloudsim.NoFault
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			setup{timing: cloudsim.Timing{Boot: 4 * time.Minute, Transition: time.Second}, size: 2, zones: 2}.run(t, func(t *testing.T, w world) {
+				resumptions := 0
+				w.sim.Intercept(func(call cloudsim.Call) cloudsim.Fault {
+					if call.Name != "ResumeProcesses" {
+						return cloudsim.NoFault
+					}
+					resumptions++
+					return fault(resumptions)
+				})
+				report := selftest.Run(t.Context(), w.provider, selftest.Options{Group: group, Confirm: group, Poll: 10 * time.Second})
+				if report.Failed() || w.suspended() {
+					t.Errorf("AZRebalance is suspended: %t\n%s", w.suspended(), report)
+				}
+			})
+		})
+	}
+}

@@ -118,6 +118,10 @@ func (p *Provider) Step(ctx context.Context, step providers.Step) (providers.Res
 		m.facts.Rebalances = true
 	}
 	result, err := m.shifting().advance(ctx)
+	// The caller gives up after this, and no later step will resume it.
+	if providers.KindOf(err) == providers.Blocked && step.Goal != providers.Surge && m.Record.Pause != nil && !m.Record.Pause.Ending {
+		err = providers.Errorf(providers.Blocked, "AZRebalance stays suspended: once the zones are even, %s; %w", resumeRebalance(m.name), err)
+	}
 	if s := m.Record.Shift; s != nil && err == nil {
 		if result.Replacement = s.Kept; !counts(m.Group.Members[s.Kept]) {
 			result.Replacement = ""
@@ -133,6 +137,9 @@ func (m move) advance(ctx context.Context) (providers.Result, error) {
 		r.Pause.Stored = true
 	}
 	m.observe()
+	if !m.Permits(resume) {
+		m.reviewResume()
+	}
 	pursue := m.pursue
 	if r.Shift != nil {
 		pursue = m.pursueShift

@@ -18,6 +18,7 @@ import (
 	"github.com/cyclekit/kit/providers/aws/awssim"
 	"github.com/cyclekit/kit/providers/cloudsim"
 	"github.com/cyclekit/kit/providers/internal/drive"
+	"github.com/cyclekit/kit/providers/internal/wire"
 )
 
 func must(t testing.TB, err error) {
@@ -51,6 +52,8 @@ type setup struct {
 	// size, zones and current make it another group.
 	size, zones int
 	current     bool
+	// tap, if set, comes between the provider and the simulator.
+	tap *tap
 }
 
 type world struct {
@@ -78,7 +81,11 @@ func (s setup) run(t *testing.T, test func(*testing.T, world)) {
 			sim.SetLimits(group, s.limits[0], s.limits[1])
 			time.Sleep(s.timing.ReadLag)
 		}
-		provider := aws.New(sim.Config(), s.opts...)
+		cfg := sim.Config()
+		if s.tap != nil {
+			s.tap.sim, cfg.HTTPClient = sim, wire.Client(s.tap)
+		}
+		provider := aws.New(cfg, s.opts...)
 		d, err := drive.New(t.Context(), provider, sim, group)
 		must(t, err)
 		defer d.Close()
@@ -390,4 +397,27 @@ func TestARollbackOutlastsAReplacementThatAScaleInIsEnding(t *testing.T) {
 			t.Errorf("it is Done beside %+v, whose Node would be left behind", m)
 		}
 	})
+}
+
+func TestOnlyTheAcceptedTerminationOfAStandbyIsFinal(t *testing.T) {
+	const terminate = "TerminateInstanceInAutoScalingGroup"
+	for _, balanced := range []bool{false, true} {
+		tap := &tap{}
+		setup{timing: slow, tap: tap, settings: awssim.Settings{LoadBalancer: balanced}}.run(t, func(t *testing.T, w world) {
+			r := w.begin(1)[0]
+			w.reach(providers.Surge, r)
+			tap.refuse(terminate, "ValidationError")
+			w.Aim(r, providers.Retire)
+			final := false
+			must(t, w.Until(t.Context(), func() bool {
+				if final = final || r.Last.Final; final && w.count(terminate) == 0 {
+					t.Fatal("Result.Final is set, and AWS has accepted no termination")
+				}
+				return r.Done()
+			}))
+			if final == balanced {
+				t.Errorf("behind a load balancer: %t, and Result.Final was set: %t", balanced, final)
+			}
+		})
+	}
 }

@@ -43,7 +43,7 @@ func (s *site) lookAtRefresh(ctx context.Context, asg *types.AutoScalingGroup, g
 	out, err := invoke(ctx, s.autoscaling.DescribeInstanceRefreshes, &autoscaling.DescribeInstanceRefreshesInput{
 		AutoScalingGroupName: asg.AutoScalingGroupName, MaxRecords: awssdk.Int32(1), // The newest comes first.
 	})
-	if providers.KindOf(err) == providers.Denied {
+	if lacksPermission(err) {
 		found.Warnings = append(found.Warnings, "an instance refresh would go unnoticed: grant autoscaling:DescribeInstanceRefreshes")
 		return nil
 	}
@@ -74,7 +74,7 @@ func (s *site) lookAtWarmPool(ctx context.Context, asg *types.AutoScalingGroup, 
 	var instances []types.Instance
 	for in := (&autoscaling.DescribeWarmPoolInput{AutoScalingGroupName: asg.AutoScalingGroupName}); ; {
 		out, err := invoke(ctx, s.autoscaling.DescribeWarmPool, in)
-		if providers.KindOf(err) == providers.Denied {
+		if lacksPermission(err) {
 			found.Warnings = append(found.Warnings, "the warm pool may hand out instances of an older template: grant autoscaling:DescribeWarmPool")
 			return nil
 		}

@@ -83,7 +83,7 @@ func (s *site) renewTemplates(ctx context.Context, group string, choices []types
 		return err
 	}
 	// The look-ups that follow any other failure say which template it is about.
-	s.unlisted.Put(group, providers.KindOf(err) == providers.Denied)
+	s.unlisted.Put(group, lacksPermission(err))
 	for key, t := range stale {
 		if listed[t.id].confirm(key[strings.LastIndex(key, " ")+1:], t.version) {
 			s.templates.Put(key, t)

@@ -57,6 +57,8 @@ type Replacement struct {
 	New string
 	// HoldDrain leaves the provider's requests for a drain unanswered.
 	HoldDrain bool
+	// Idle gives it no steps, like a node that is queued or being drained.
+	Idle bool
 
 	stored  providers.State
 	drained string
@@ -183,6 +185,9 @@ func (d *Driver) round(ctx context.Context) error {
 		return ctx.Err()
 	}
 	for _, r := range slices.Clone(d.active) {
+		if r.Idle {
+			continue
+		}
 		if err := d.advance(ctx, r); err != nil {
 			return fmt.Errorf("%s of %s: %w", r.Goal, r.Old.ID, err)
 		}
