@@ -399,3 +399,17 @@ func TestNoWaitAsksForASuspensionDuringOurs(t *testing.T) {
 		}
 	})
 }
+
+func TestALaunchWaitsForReadsToShowTheSuspension(t *testing.T) {
+	s := balanced(6, 3)
+	s.timing.ReadLag = 10 * time.Second
+	s.run(t, func(t *testing.T, w world) {
+		r := w.begin(1)[0]
+		w.rounds(9)
+		if calls := w.calls(cloudsim.Mutation); !slices.Equal(calls, []string{"SuspendProcesses"}) {
+			t.Errorf("made the calls %v", calls)
+		}
+		w.reach(providers.RollBack, r)
+		w.wantSettled(6)
+	})
+}

@@ -222,6 +222,7 @@ func TestRebalanceWhenAZoneRecovers(t *testing.T) {
 func TestSuspendedRebalance(t *testing.T) {
 	run(t, awssim.Settings{}, 5, 3, func(w *world) {
 		w.ok(w.as.SuspendProcesses(w.Context(), &autoscaling.SuspendProcessesInput{AutoScalingGroupName: ptr.To(group), ScalingProcesses: []string{"AZRebalance"}}))
+		settle()
 		w.equal(*w.group().SuspendedProcesses[0].ProcessName, "AZRebalance")
 		w.sim.Remove(w.ids[2])
 		w.victims()

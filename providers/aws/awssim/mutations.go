@@ -226,6 +226,9 @@ func (c *Cloud) setProcesses(req request, suspend bool) (any, *apiError) {
 	if !suspend && a.suspends("AZRebalance") && slices.Contains(named, "AZRebalance") {
 		g.AnswerForGap()
 	}
+	if a.VendorDefaults {
+		a.switches = append(a.switches, processSwitch{time.Now(), a.Suspended})
+	}
 	a.Suspended = slices.DeleteFunc(slices.Clone(a.Suspended), func(p string) bool { return slices.Contains(named, p) })
 	if suspend {
 		a.Suspended = append(a.Suspended, named...)

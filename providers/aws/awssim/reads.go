@@ -139,7 +139,7 @@ func (c *Cloud) describeGroup(g *fleet.Group) groupXML {
 		x.Tags = append(x.Tags, tagXML{"eks:cluster-name", s.EKSCluster}, tagXML{"eks:nodegroup-name", s.nodegroupName()},
 			tagXML{"k8s.io/cluster-autoscaler/" + s.EKSCluster, "owned"}, tagXML{"kubernetes.io/cluster/" + s.EKSCluster, "owned"})
 	}
-	for _, process := range s.Suspended {
+	for _, process := range s.readSuspended() {
 		x.Suspended = append(x.Suspended, processXML{process})
 	}
 	for _, m := range members {

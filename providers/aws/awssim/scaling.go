@@ -32,9 +32,27 @@ type autoScalingGroup struct {
 	// stalled is set once the history says that protection holds up a scale-in.
 	stalled bool
 
+	// switches are the calls to suspend or resume that reads may not show yet, oldest first.
+	switches []processSwitch
+
 	refreshes []*refresh
 	// updating is set during an update by EKS.
 	updating bool
+}
+
+// processSwitch is a call to suspend or resume, and what was suspended before it.
+type processSwitch struct {
+	at     time.Time
+	before []string
+}
+
+// readSuspended returns the suspended processes as a lagging read shows them.
+func (a *autoScalingGroup) readSuspended() []string {
+	a.switches = slices.DeleteFunc(a.switches, func(s processSwitch) bool { return a.Shows(s.at) })
+	if len(a.switches) > 0 {
+		return a.switches[0].before
+	}
+	return a.Suspended
 }
 
 // swap is an instance launched above the desired capacity, to take the place of another.

@@ -40,6 +40,9 @@ func (g *Group) record(m *Member) {
 
 func (g *Group) horizon() time.Time { return g.fleet.now.Add(-g.fleet.timing.ReadLag) }
 
+// Shows reports whether reads show a change that was made at a time.
+func (g *Group) Shows(at time.Time) bool { return !at.After(g.horizon()) }
+
 func (g *Group) catchUp(until time.Time) {
 	v := &g.view
 	for ; len(v.unseen) > 0 && !v.unseen[0].at.After(until); v.unseen = v.unseen[1:] {
