@@ -59,9 +59,6 @@ func (m move) launch(ctx context.Context) (providers.Result, error) {
 		if result, held, err := m.holdLaunch(); held {
 			return result, err
 		}
-		if result, waits, err := m.awaitPause(ctx); waits {
-			return result, err
-		}
 		zone, why := m.launchZone()
 		if why == censusInDoubt {
 			return m.Wait("%s", why)
@@ -70,8 +67,14 @@ func (m move) launch(ctx context.Context) (providers.Result, error) {
 			// It waits for other replacements, whose reads serve it too.
 			return m.WaitUntil(time.Now().Add(relaunchPause), "%s", why)
 		}
+		if result, waits, err := m.awaitPause(ctx); waits {
+			if result.Intent == suspend {
+				r.Ahead = time.Now().UTC()
+			}
+			return m.Restate(result, err)
+		}
 		clear(m.Calls)
-		r.Token = &launchToken{Value: rand.Text(), Zone: zone, Issued: time.Now().UTC()}
+		r.Ahead, r.Token = time.Time{}, &launchToken{Value: rand.Text(), Zone: zone, Issued: time.Now().UTC()}
 	}
 	if time.Since(r.Token.Issued) > tokenLife {
 		return m.findLaunch(ctx)
@@ -124,10 +127,22 @@ func (m move) holdLaunch() (result providers.Result, held bool, err error) {
 		result, err = m.awaitPeer()
 	case m.facts.Autoscaled && time.Since(lastLaunch) < autoscalerGap:
 		result, err = m.WaitUntil(lastLaunch.Add(autoscalerGap), "giving cluster-autoscaler time to see the previous launch")
+	case m.givesWay():
+		result, err = m.WaitUntil(time.Now().Add(m.pauseDelay()), "waiting for another replacement to launch first")
 	default:
 		return result, false, nil
 	}
 	return result, true, err
+}
+
+// givesWay reports whether our launch could hold up that of a peer which has asked for the
+// suspension. The caller's time limit for that peer runs from its call, and ours has not begun.
+func (m move) givesWay() bool {
+	isAhead := func(peer providers.Peer, j journal) bool {
+		return peer.Goal == providers.Surge && time.Since(j.Record.Ahead) < 3*turn.Lag
+	}
+	inTurns := m.facts.Autoscaled || m.facts.Managed || m.cannotPause()
+	return inTurns && m.Record.Ahead.IsZero() && m.anyPeer(isAhead)
 }
 
 func (m move) sendLaunch(ctx context.Context) error {

@@ -413,3 +413,40 @@ func TestALaunchWaitsForReadsToShowTheSuspension(t *testing.T) {
 		w.wantSettled(6)
 	})
 }
+
+// The caller's time limit runs from a replacement's first call, whichever that is.
+func TestTheSurgeThatAsksForTheSuspensionLaunchesNext(t *testing.T) {
+	for _, denied := range []bool{false, true} {
+		s := balanced(6, 3)
+		s.settings.Autoscaled = true
+		s.run(t, func(t *testing.T, w world) {
+			if denied {
+				w.sim.Intercept(allowOnly(released))
+			}
+			started := w.begin(2)
+			w.rounds(1)
+			started[0].Idle = true
+			w.rounds(10)
+			started[0].Idle = false
+			w.until("LaunchInstances", 1)
+			if started[0].New == "" {
+				t.Errorf("it says %q", started[0].Last.Message)
+			}
+		})
+	}
+}
+
+func TestASurgeThatHasToWaitForItsZoneMakesNoCall(t *testing.T) {
+	balanced(4, 2).run(t, func(t *testing.T, w world) {
+		w.sim.Intercept(allowOnly(released))
+		ids := w.inZone("us-east-1a")
+		w.reach(providers.Surge, w.Begin(ids[0], providers.Surge), w.Begin(w.inZone("us-east-1b")[0], providers.Surge))
+		before := w.calls(cloudsim.Mutation)
+		w.Begin(ids[1], providers.Surge)
+		time.Sleep(15 * time.Minute)
+		w.rounds(5)
+		if calls := w.calls(cloudsim.Mutation); !slices.Equal(calls, before) {
+			t.Errorf("made the calls %v after %v", calls[len(before):], before)
+		}
+	})
+}

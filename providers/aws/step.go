@@ -39,6 +39,8 @@ type record struct {
 	// LaunchError is why the last launch failed, and RetryAt is when to try again.
 	LaunchError string    `json:"launchError,omitempty"`
 	RetryAt     time.Time `json:"retryAt,omitzero"`
+	// Ahead is when a launch that is still to come asked for AZRebalance to be suspended.
+	Ahead time.Time `json:"ahead,omitzero"`
 
 	// New is the replacement. Seen is set once a read has listed it.
 	New  string `json:"new,omitempty"`

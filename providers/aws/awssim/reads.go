@@ -352,9 +352,10 @@ func (c *Cloud) describeTemplateVersions(req request) (any, *apiError) {
 	source := c.groups[g.ID].Source
 	for _, name := range req.list("LaunchTemplateVersion.") {
 		number, _ := strconv.Atoi(name)
-		if name == "$Latest" {
+		switch name {
+		case "$Latest":
 			number = len(g.Images)
-		} else if name == "$Default" {
+		case "$Default":
 			number = byDefault
 		}
 		if number < 1 || number > len(g.Images) {
