@@ -128,7 +128,7 @@ func (d *decision) adopt() bool {
 }
 
 // scaledIn reports, of a replacement with no Machine to take, that none is to come.
-func (d *decision) scaledIn() bool { return d.full() && !d.unvetted }
+func (d *decision) scaledIn() bool { return d.full() && !d.unvetted && !d.shrinking() }
 
 func (d *decision) surge() outcome {
 	switch {
@@ -142,6 +142,8 @@ func (d *decision) surge() outcome {
 		return d.awaitLaunch()
 	case len(d.group.SurgeBlockers) > 0:
 		return outcome{refusal: strings.Join(d.group.SurgeBlockers, "; ")}
+	case d.shrinking():
+		return d.awaitScaleIn()
 	}
 	d.record = record{Search: providerkit.NewSearch(d.candidates), Owed: d.Owed}
 	return d.editOwner("add a replica", ptr.To(d.Replicas+1), map[string]any{token(d.old): d.old})

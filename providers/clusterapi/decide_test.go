@@ -88,10 +88,13 @@ func TestWhatComesNext(t *testing.T) {
 		"TheSetsEarlierPause": {rollBack, []edit{unlaunched, pausedByUs, func(d *decision) { d.Sets[1].Stopped = true }}, "has not resumed its work on MachineSet new"},
 		"OthersResumedTheSet": {rollBack, []edit{unlaunched, pausedByUs, setPaused, func(d *decision) { d.Sets[1].Paused = false }}, "lift the pause of MachineSet new"},
 		"TheEmptyPlaceGoes":   {rollBack, []edit{unlaunched, pausedByUs, setPaused}, "lower MachineSet new to 0"},
-		"TheSetResumesFirst":  {rollBack, []edit{pausedByUs, setPaused}, "lift the pause of MachineSet new"},
-		"ASetsPauseIsLeft":    {retire, []edit{setPaused, func(d *decision) { d.Sets[1].PausedFor = "b" }}, "lift the pause of MachineSet new"},
-		"APeerPausedTheSet":   {retire, []edit{setPaused, func(d *decision) { d.Sets[1].PausedFor, d.peers = "b", []string{"b"} }}, "hold Machine a"},
-		"ItCameJustThen":      {rollBack, []edit{pausedByUs}, "lift the pause"},
+		"OthersLoweredThePausedSet": {rollBack, []edit{unlaunched, pausedByUs, setPaused, func(d *decision) {
+			d.Lowering, d.Sets[1].Replicas, d.Sets[1].Seen = lowering{"new", 0}, 0, false
+		}}, "lift the pause of MachineSet new"},
+		"TheSetResumesFirst": {rollBack, []edit{pausedByUs, setPaused}, "lift the pause of MachineSet new"},
+		"ASetsPauseIsLeft":   {retire, []edit{setPaused, func(d *decision) { d.Sets[1].PausedFor = "b" }}, "lift the pause of MachineSet new"},
+		"APeerPausedTheSet":  {retire, []edit{setPaused, func(d *decision) { d.Sets[1].PausedFor, d.peers = "b", []string{"b"} }}, "hold Machine a"},
+		"ItCameJustThen":     {rollBack, []edit{pausedByUs}, "lift the pause"},
 
 		"AScaleInUndidTheSurge":   {rollBack, []edit{scaledIn}, "leave the replicas as they are"},
 		"TheCallerHasNotLooked":   {surge, []edit{scaledIn, func(d *decision) { d.unvetted = true }}, "has not created the Machine"},

@@ -28,16 +28,23 @@ func (d *decision) resume() outcome { return d.editOwner("lift the pause", nil, 
 
 func (d *decision) whilePaused(hooked *machine) outcome {
 	begun := d.set(d.Lowering.Set)
+	lowered := begun != nil && begun.Replicas <= d.Lowering.To
+	if lowered && begun.PausedFor == d.old { // Not by us, as our write would have lifted that.
+		d.Lowering, lowered = lowering{}, false
+	}
+	held := hooked != nil && hooked.Deleting
 	switch {
 	case !d.surged() || !d.Paused:
 		return d.resume()
 	case !d.Stopped:
 		return waitFor("Cluster API has not paused its work on %s", d.group.ID)
-	case begun != nil && begun.Replicas <= d.Lowering.To && !begun.Seen:
+	case lowered && !begun.Seen:
 		return waitFor("Cluster API has not seen MachineSet %s lowered", begun.Name)
-	case begun != nil && begun.Replicas <= d.Lowering.To, d.excess() < 0:
+	case lowered && held && d.mayBeMeant(hooked) && d.excess() >= 0:
+		return d.keepReplica(unpause()) // A scale-in has lowered the deployment for this very Machine.
+	case lowered, d.excess() < 0:
 		return d.dropReplica(unpause())
-	case hooked != nil && hooked.Deleting:
+	case held:
 		return d.withdrawHeld(hooked)
 	case d.victim() != nil:
 		return d.resume()
@@ -47,7 +54,7 @@ func (d *decision) whilePaused(hooked *machine) outcome {
 
 func (d *decision) withdrawHeld(m *machine) outcome {
 	switch own := d.set(m.Set); {
-	case m.Marked && !d.Rolls && d.excess() > 0:
+	case d.mayBeMeant(m) && d.excess() > 0:
 		return d.keepReplica(unpause()) // A scale-in is on its way for this very Machine.
 	case d.spare(own, noticed) > 0:
 		return d.lower(own, nil)

@@ -180,3 +180,92 @@ func TestARolloutThatTakesAHeldPlaceLeavesNoReplicaOver(t *testing.T) {
 		})
 	}
 }
+
+func TestASurgeDoesNotCancelAScaleInThatCameFirst(t *testing.T) {
+	onEachKind(t, 3, func(r *race) {
+		r.trouble(kubecloud.CloneTime, "10s")
+		r.patch(r.owner, "web", 4, "spec", "replicas") // The set is too busy with this to see the scale-in.
+		time.Sleep(2 * time.Second)
+		r.trouble(kubecloud.Failing, "yes")
+		r.patch(r.owner, "web", 2, "spec", "replicas")
+		r.runFor(5 * time.Second)
+		if r.Group.Size != 2 {
+			r.Errorf("the replicas were raised to %d before Cluster API had acted on the scale-in to 2", r.Group.Size)
+		}
+	}, kubecloud.MachineSet)
+}
+
+func TestAScaleInOnItsWayIsNotTakenForTheSurgesEnd(t *testing.T) {
+	for _, goal := range []providers.Goal{providers.Retire, providers.RollBack} {
+		t.Run(string(goal), func(t *testing.T) {
+			onEachKind(t, 3, func(r *race) {
+				r.cloud.Publish(web, "v2")
+				r.trouble(kubecloud.CloneTime, "15s")
+				r.upTo("add a replica")
+				r.runFor(3 * time.Second)
+				r.trouble(kubecloud.Failing, "yes")
+				r.cloud.Remove(r.Machine(r.Group.Members[r.last]).ID)
+				if goal == providers.RollBack {
+					r.Aim(r.x, goal)
+				}
+				r.runFor(3 * time.Second)
+				r.trouble(kubecloud.Failing, nil)
+				if goal == providers.Retire {
+					r.finish()
+					r.Aim(r.x, goal)
+				}
+				r.endsWith(2)
+			})
+		})
+	}
+}
+
+func TestASecondScaleInIsPassedOnToo(t *testing.T) {
+	for name, unseen := range map[string]any{"Seen": nil, "Unseen": "yes"} {
+		t.Run(name, func(t *testing.T) {
+			onEachKind(t, 4, func(r *race) {
+				r.markLast()
+				r.upTo("add a replica")
+				r.scaleIn()
+				r.Aim(r.x, providers.RollBack)
+				r.upTo("delete Machine")
+				r.trouble(kubecloud.Failing, unseen)
+				r.cloud.Remove(r.Machine(r.Group.Members[r.Members()[2]]).ID)
+				time.Sleep(5 * time.Second)
+				r.runFor(10 * time.Second)
+				r.trouble(kubecloud.Failing, nil)
+				r.endsWith(2)
+			}, kubecloud.MachineSet)
+		})
+	}
+}
+
+func TestAScaleInForTheHeldMachineIsNotMadeTwice(t *testing.T) {
+	onEachKind(t, 2, func(r *race) {
+		r.cloud.Publish(web, "v2")
+		r.finish()
+		r.last = r.x.New
+		r.markLast()
+		r.Aim(r.x, providers.RollBack)
+		r.upTo("lower MachineSet")
+		r.scaleIn()
+		r.endsWith(2)
+	})
+}
+
+func TestAPeersLoweringIsNotTakenForAScaleIn(t *testing.T) {
+	onEachKind(t, 2, func(r *race) {
+		r.cloud.Publish(web, "v2")
+		peer := r.Begin(r.last, providers.Surge)
+		must(r.T, r.Finish(r.Context(), r.x, peer))
+		r.last = peer.New
+		r.markLast()
+		r.trouble(kubecloud.Failing, "yes")
+		r.Aim(r.x, providers.Retire)
+		r.upTo("remove a replica")
+		r.Aim(peer, providers.RollBack)
+		r.runFor(15 * time.Second)
+		r.trouble(kubecloud.Failing, nil)
+		r.endsWith(2)
+	})
+}

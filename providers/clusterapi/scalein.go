@@ -1,7 +1,5 @@
 package clusterapi
 
-import "cmp"
-
 // An autoscaler marks a Machine and lowers the replicas. That can cancel out against our raise, or
 // take the place of the Machine that we are deleting, and the marked one then stays. To lower the
 // replicas again would have Cluster API delete it, but a mark may be an old one on a Machine that
@@ -10,7 +8,7 @@ import "cmp"
 // giveUp is for a replica that a scale-in has taken.
 func (d *decision) giveUp() outcome {
 	if d.oldAlive() && !d.Lost { // Otherwise the scale-in has had its Machine.
-		d.Owed = cmp.Or(d.Owed, d.marked())
+		d.owe()
 	}
 	return d.keepReplica(nil)
 }
@@ -20,16 +18,28 @@ func (d *decision) giveUp() outcome {
 // stays, and that refill is removed.
 func (d *decision) placeTaken(m *machine, also map[string]any) outcome {
 	switch {
-	case !d.Rolls && m.Marked:
+	case d.mayBeMeant(m):
 		return d.keepReplica(also)
 	case !d.Rolls && d.marked() != "":
-		d.Owed = cmp.Or(d.Owed, d.marked())
+		d.owe()
 		return d.keepReplica(also)
 	case !d.set(m.Set).Seen:
 		return awaitPlace(m)
 	}
 	return unhook(m)
 }
+
+// mayBeMeant reports whether a scale-in may be for the held Machine itself. The mark of one that
+// is owed stands for the scale-in that we have taken over, and not for another.
+func (d *decision) mayBeMeant(m *machine) bool { return !d.Rolls && m.Marked && m.Name != d.Owed }
+
+func (d *decision) owe() {
+	if d.owed() == nil {
+		d.Owed = d.marked()
+	}
+}
+
+func (d *decision) awaitScaleIn() outcome { return waitFor("Cluster API is scaling %s in", d.group.ID) }
 
 // marked names a Machine that others want to go, and that no replacement has.
 func (d *decision) marked() string {
@@ -54,8 +64,11 @@ func (d *decision) owed() *machine {
 // delete one itself.
 func (d *decision) resumeScaleIn() outcome {
 	m := d.owed()
-	if d.group.Busy != "" || d.excess() > 0 || d.spare(d.set(m.Set), noticed) < 0 {
-		return waitFor("%s", cmp.Or(d.group.Busy, "Cluster API is scaling "+d.group.ID+" in"))
+	switch {
+	case d.group.Busy != "":
+		return waitFor("%s", d.group.Busy)
+	case d.excess() > 0 || d.spare(d.set(m.Set), noticed) < 0:
+		return d.awaitScaleIn()
 	}
 	d.Victim = m.Name
 	return d.editOwner("take over the scale-in of Machine "+m.Name, nil, map[string]any{token(d.old): d.old})

@@ -40,6 +40,8 @@ func (d *decision) shrink(hooked *machine) outcome {
 		return outcome{refusal: fmt.Sprintf("Cluster API has rolled group %s out meanwhile, and no Machine is known to be extra; it may have one replica too many", d.group.ID)}
 	case victim == nil && d.scaledIn():
 		return d.giveUp()
+	case victim == nil && d.shrinking():
+		return d.awaitScaleIn()
 	case victim == nil && d.overdue():
 		return d.pause()
 	case victim == nil:
@@ -112,6 +114,8 @@ func (d *decision) takePlaceOf(m *machine) outcome {
 		return d.dropReplica(nil)
 	case d.Lone:
 		return d.placeTaken(m, nil)
+	case d.mayBeMeant(m) && d.excess() > 0 && d.find(d.awaitsRelease) != nil:
+		return d.awaitScaleIn() // Under a pause, that peer's lowering would pass for a scale-in of m.
 	}
 	return d.pause()
 }

@@ -127,6 +127,9 @@ func (v *view) held(m machine) bool {
 	return m.Deleting && m.HookedFor != "" && slices.Contains(v.Surged, m.HookedFor)
 }
 
+// awaitsRelease reports whether m has been deleted for a surge whose replica has gone.
+func (v *view) awaitsRelease(m machine) bool { return m.Deleting && m.HookedFor != "" && !v.held(m) }
+
 // full reports whether every replica has a living Machine.
 func (v *view) full() bool {
 	return v.count(func(m machine) bool { return !m.Deleting }) >= v.Replicas
@@ -144,6 +147,13 @@ func (v *view) excess() int {
 		sum += s.Replicas
 	}
 	return sum - v.Replicas
+}
+
+// shrinking reports a lowering of the replicas that Cluster API has yet to act on. Until it has,
+// a raise would cancel it, and the count of Machines does not show which places are empty.
+func (v *view) shrinking() bool {
+	deleting := func(m machine) bool { return m.Deleting }
+	return v.excess() > 0 || slices.ContainsFunc(v.Sets, func(s set) bool { return v.spare(&s, deleting) < 0 })
 }
 
 func noticed(m machine) bool { return m.Noticed }
