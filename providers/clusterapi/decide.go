@@ -79,7 +79,7 @@ func (d *decision) next() outcome {
 	case slices.Contains(d.peers, d.PausedFor):
 		return waitFor("the replacement of %s is lowering the replicas", d.PausedFor)
 	default:
-		return d.editOwner("lift a pause that was left behind", nil, unpause())
+		return d.editOwner("lift a pause that was left behind", nil, d.unpause())
 	}
 	return o
 }

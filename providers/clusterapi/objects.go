@@ -40,6 +40,10 @@ const (
 	hook = "pre-terminate.delete.hook.machine.cluster.x-k8s.io/cyclekit"
 )
 
+// ourPause is the value of a pause of ours. Cluster API takes any, so another value is a
+// pause that someone has put in the place of ours.
+const ourPause = "cyclekit"
+
 // token returns a key, which cannot be as long as a name.
 func token(old string) string {
 	sum := sha256.Sum256([]byte(old))

@@ -21,10 +21,10 @@ func (d *decision) pause() outcome {
 		return waitFor("Cluster API has not resumed its work on %s", d.group.ID)
 	}
 	d.Lowering = lowering{}
-	return d.editOwner("pause", nil, map[string]any{paused: "true", pausedFor: d.old})
+	return d.editOwner("pause", nil, map[string]any{paused: ourPause, pausedFor: d.old})
 }
 
-func (d *decision) resume() outcome { return d.editOwner("lift the pause", nil, unpause()) }
+func (d *decision) resume() outcome { return d.editOwner("lift the pause", nil, d.unpause()) }
 
 func (d *decision) whilePaused(hooked *machine) outcome {
 	begun := d.set(d.Lowering.Set)
@@ -41,9 +41,9 @@ func (d *decision) whilePaused(hooked *machine) outcome {
 	case lowered && !begun.Seen:
 		return waitFor("Cluster API has not seen MachineSet %s lowered", begun.Name)
 	case lowered && held && d.mayBeMeant(hooked) && d.excess() >= 0:
-		return d.keepReplica(unpause()) // A scale-in has lowered the deployment for this very Machine.
+		return d.keepReplica(d.unpause()) // A scale-in has lowered the deployment for this very Machine.
 	case lowered, d.excess() < 0:
-		return d.dropReplica(unpause())
+		return d.dropReplica(d.unpause())
 	case held:
 		return d.withdrawHeld(hooked)
 	case d.victim() != nil:
@@ -55,11 +55,11 @@ func (d *decision) whilePaused(hooked *machine) outcome {
 func (d *decision) withdrawHeld(m *machine) outcome {
 	switch own := d.set(m.Set); {
 	case d.mayBeMeant(m) && d.excess() > 0:
-		return d.keepReplica(unpause()) // A scale-in is on its way for this very Machine.
+		return d.keepReplica(d.unpause()) // A scale-in is on its way for this very Machine.
 	case d.spare(own, noticed) > 0:
 		return d.lower(own, nil)
 	}
-	return d.placeTaken(m, unpause())
+	return d.placeTaken(m, d.unpause())
 }
 
 func (d *decision) withdrawEmpty() outcome {
@@ -68,17 +68,17 @@ func (d *decision) withdrawEmpty() outcome {
 		d.Empty = time.Time{}
 		return d.resume()
 	case d.Lone:
-		return d.dropReplica(unpause())
+		return d.dropReplica(d.unpause())
 	case s.PausedFor != d.old && s.Stopped:
 		return waitFor("Cluster API has not resumed its work on MachineSet %s", s.Name)
 	case s.PausedFor != d.old:
-		return editSet("pause MachineSet "+s.Name, s, nil, map[string]any{paused: "true", setPausedFor: d.old})
+		return editSet("pause MachineSet "+s.Name, s, nil, map[string]any{paused: ourPause, setPausedFor: d.old})
 	case !s.Paused:
 		return resumeSet(s)
 	case !s.Stopped:
 		return waitFor("Cluster API has not paused its work on MachineSet %s", s.Name)
 	default:
-		return d.lower(s, unpauseSet())
+		return d.lower(s, s.unpause())
 	}
 }
 
@@ -111,12 +111,20 @@ func (d *decision) needlesslyPaused(o outcome) *set {
 }
 
 func resumeSet(s *set) outcome {
-	return editSet("lift the pause of MachineSet "+s.Name, s, nil, unpauseSet())
+	return editSet("lift the pause of MachineSet "+s.Name, s, nil, s.unpause())
 }
 
 func editSet(intent string, s *set, replicas *int, annotations map[string]any) outcome {
 	return outcome{write: &write{intent: intent, resource: machineSets, name: s.Name, version: s.Version, replicas: replicas, annotations: annotations}}
 }
 
-func unpause() map[string]any    { return map[string]any{paused: nil, pausedFor: nil} }
-func unpauseSet() map[string]any { return map[string]any{paused: nil, setPausedFor: nil} }
+func (v *view) unpause() map[string]any { return unpause(pausedFor, v.Paused) }
+func (s *set) unpause() map[string]any  { return unpause(setPausedFor, s.Paused) }
+
+// unpause lifts the key that goes with a pause, and the pause itself only if it is still ours.
+func unpause(key string, ours bool) map[string]any {
+	if ours {
+		return map[string]any{key: nil, paused: nil}
+	}
+	return map[string]any{key: nil}
+}

@@ -16,10 +16,11 @@ import (
 type race struct {
 	*testing.T
 	*drive.Driver
-	cloud *kubecloud.Cloud
-	owner kubecloud.Resource
-	x     *drive.Replacement
-	last  string
+	cloud   *kubecloud.Cloud
+	sweeper providers.Sweeper
+	owner   kubecloud.Resource
+	x       *drive.Replacement
+	last    string
 }
 
 const web = kubecloud.Namespace + "/web"
@@ -32,7 +33,7 @@ func onEachKind(t *testing.T, size int, test func(*race), kinds ...kubecloud.Kin
 				must(t, err)
 				defer cloud.Close()
 				cloud.AddGroup(cloudsim.GroupSpec{Name: "web", Size: size})
-				r := &race{T: t, cloud: cloud, owner: kubecloud.MachineDeployments}
+				r := &race{T: t, cloud: cloud, sweeper: provider.(providers.Sweeper), owner: kubecloud.MachineDeployments}
 				if kind == kubecloud.MachineSet {
 					r.owner = kubecloud.MachineSets
 				}
@@ -268,4 +269,47 @@ func TestAPeersLoweringIsNotTakenForAScaleIn(t *testing.T) {
 		r.trouble(kubecloud.Failing, nil)
 		r.endsWith(2)
 	})
+}
+
+const pausedKey = "cluster.x-k8s.io/paused"
+
+// pauseBoth runs until the deployment and the set that it returns are paused for an empty replica.
+func (r *race) pauseBoth() (set string) {
+	r.Helper()
+	set = r.cloud.Store.List(kubecloud.MachineSets, "web")[0].GetName()
+	r.trouble(kubecloud.CloneTime, "1m")
+	r.upTo("add a replica")
+	r.Aim(r.x, providers.RollBack)
+	r.upTo("pause MachineSet")
+	return set
+}
+
+func TestAPauseThatAPersonPutsOverOursIsKept(t *testing.T) {
+	for name, then := range map[string]func(*race){
+		"Step": func(r *race) { r.runFor(3 * time.Minute) },
+		"Sweep": func(r *race) {
+			must(r.T, r.sweeper.Sweep(r.Context(), func(string) bool { return false }))
+		},
+	} {
+		for _, resource := range []kubecloud.Resource{kubecloud.MachineDeployments, kubecloud.MachineSets} {
+			t.Run(name+"/"+resource.Plural, func(t *testing.T) {
+				onEachKind(t, 2, func(r *race) {
+					object := r.pauseBoth()
+					if resource == kubecloud.MachineDeployments {
+						object = "web"
+					}
+					r.patch(resource, object, "true", "metadata", "annotations", pausedKey)
+					then(r)
+					if r.cloud.Store.Get(resource, object).GetAnnotations()[pausedKey] != "true" {
+						r.Fatal("their pause was lifted")
+					}
+					if r.patch(resource, object, nil, "metadata", "annotations", pausedKey); name == "Step" {
+						r.endsWith(2)
+					} else if marks := r.cloud.Marks(web); len(marks) > 0 {
+						r.Errorf("left behind: %q", marks)
+					}
+				})
+			})
+		}
+	}
 }

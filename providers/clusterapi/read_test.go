@@ -36,9 +36,9 @@ func TestWhatIsRefusedByName(t *testing.T) {
 	nest := kubecloud.Nest
 	topology := nest([]fields{{"name": "md", "replicas": 1}}, "spec", "topology", "workers", "machineDeployments")
 	for _, c := range []struct {
-		group                        string
-		cluster, deployment, machine fields
-		want                         string
+		group                             string
+		cluster, deployment, set, machine fields
+		want                              string
 	}{
 		{group: "web", want: "surge [] replace [] busy  warnings []"},
 		{group: "web-0001", want: "Blocked: MachineSet default/web-0001 belongs to MachineDeployment web"},
@@ -51,12 +51,14 @@ func TestWhatIsRefusedByName(t *testing.T) {
 		{group: "web", deployment: nest(true, "spec", "paused"), want: "replace [MachineDeployment default/web or its Cluster is paused]"},
 		{group: "web", deployment: nest("", "metadata", "annotations", "cluster.x-k8s.io/paused"), want: "busy MachineDeployment default/web or its Cluster is paused"},
 		{group: "web", cluster: nest(true, "spec", "paused"), want: "or its Cluster is paused"},
+		{group: "web", set: nest("", "metadata", "annotations", "cluster.x-k8s.io/paused"), want: "busy MachineSet web-0001 of MachineDeployment default/web is paused"},
 		{group: "web", cluster: topology, deployment: nest("md", "metadata", "labels", "topology.cluster.x-k8s.io/deployment-name"), want: "or use TerminateFirst] replace []"},
 		{group: "web", deployment: nest("9", "metadata", "annotations", "cluster.x-k8s.io/cluster-api-autoscaler-node-group-max-size"), want: "may pass its maximum of 9"},
 	} {
 		onWeb(t, func(t *testing.T, store kubecloud.Store, provider providers.CloudProvider) {
 			must(t, store.Patch(kubecloud.Clusters, kubecloud.Cluster, c.cluster))
 			must(t, store.Patch(kubecloud.MachineDeployments, "web", c.deployment))
+			must(t, store.Patch(kubecloud.MachineSets, "web-0001", c.set))
 			must(t, store.Patch(kubecloud.Machines, "web-0001-0002", c.machine))
 			g, err := provider.ReadGroup(t.Context(), c.group)
 			got := fmt.Sprint(providers.KindOf(err), ": ", err)
@@ -74,12 +76,12 @@ func TestSweepLiftsOnlyWhatLostReplacementsHaveLeft(t *testing.T) {
 	onWeb(t, func(t *testing.T, store kubecloud.Store, provider providers.CloudProvider) {
 		must(t, store.Patch(kubecloud.MachineDeployments, "web", kubecloud.Nest(fields{
 			"surge.clusterapi.cyclekit.dev/1": "lost", "surge.clusterapi.cyclekit.dev/2": "live",
-			"cluster.x-k8s.io/paused": "true", "clusterapi.cyclekit.dev/paused-for": "lost", "theirs": "lost",
+			"cluster.x-k8s.io/paused": "cyclekit", "clusterapi.cyclekit.dev/paused-for": "lost", "theirs": "lost",
 		}, "metadata", "annotations")))
 		const hooks = "pre-terminate.delete.hook.machine.cluster.x-k8s.io/"
 		must(t, store.Patch(kubecloud.Machines, "web-0001-0002", kubecloud.Nest(fields{hooks + "cyclekit": "lost", hooks + "theirs": ""}, "metadata", "annotations")))
 		must(t, store.Patch(kubecloud.MachineSets, "web-0001", kubecloud.Nest(fields{
-			"cluster.x-k8s.io/paused": "true", "clusterapi.cyclekit.dev/set-paused-for": "lost",
+			"cluster.x-k8s.io/paused": "cyclekit", "clusterapi.cyclekit.dev/set-paused-for": "lost",
 		}, "metadata", "annotations")))
 
 		must(t, provider.(providers.Sweeper).Sweep(t.Context(), func(old string) bool { return old == "live" }))

@@ -15,20 +15,28 @@ func (s *snapshot) ending() bool {
 	return s.owner.DeletionTimestamp != nil || s.cluster.DeletionTimestamp != nil
 }
 
-// frozen reports a pause that is not ours.
-func (s *snapshot) frozen() bool {
-	byOthers := func(o scalable, ours string) bool {
-		return metav1.HasAnnotation(o.ObjectMeta, paused) && o.Annotations[ours] == ""
+// frozen describes a pause that is not ours, or returns "".
+func (s *snapshot) frozen() string {
+	byOthers := func(o *scalable, key string) bool {
+		value, has := o.Annotations[paused]
+		return has && (value != ourPause || o.Annotations[key] == "")
 	}
-	return byOthers(s.owner, pausedFor) || s.owner.Spec.Paused || s.cluster.Spec.Paused || metav1.HasAnnotation(s.cluster.ObjectMeta, paused) ||
-		!s.lone && slices.ContainsFunc(s.sets, func(set scalable) bool { return byOthers(set, setPausedFor) })
+	if byOthers(&s.owner, pausedFor) || s.owner.Spec.Paused || s.cluster.Spec.Paused || metav1.HasAnnotation(s.cluster.ObjectMeta, paused) {
+		return fmt.Sprintf("%s or its Cluster is paused", s)
+	}
+	for i := range s.sets {
+		if !s.lone && byOthers(&s.sets[i], setPausedFor) {
+			return fmt.Sprintf("MachineSet %s of %s is paused", s.sets[i].Name, s)
+		}
+	}
+	return ""
 }
 
 func (s *snapshot) busy() string {
 	outdated := func(m machineObject) bool { return s.isOld(s.setOf(&m)) }
 	switch {
-	case s.frozen():
-		return fmt.Sprintf("%s or its Cluster is paused", s)
+	case s.frozen() != "":
+		return s.frozen()
 	case s.rollsItself() && slices.ContainsFunc(s.machines, outdated):
 		return fmt.Sprintf("Cluster API is rolling out %s", s)
 	}
@@ -39,8 +47,8 @@ func (s *snapshot) blockers() (surge, replace []string) {
 	switch {
 	case s.ending():
 		replace = append(replace, fmt.Sprintf("%s or its Cluster is being deleted", s))
-	case s.frozen():
-		replace = append(replace, fmt.Sprintf("%s or its Cluster is paused", s))
+	case s.frozen() != "":
+		replace = append(replace, s.frozen())
 	}
 	if s.rollsItself() {
 		replace = append(replace, fmt.Sprintf("%s rolls by itself; set spec.rollout.strategy.type to OnDelete", s))

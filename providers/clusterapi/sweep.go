@@ -25,7 +25,7 @@ func (p *Provider) Sweep(ctx context.Context, underWay func(old string) bool) er
 			o := &objects[i]
 			// A deployment copies its annotations to its sets, and takes them off again.
 			if r == machineSets && ownedByDeployment(o) {
-				maps.DeleteFunc(o.Annotations, func(key, _ string) bool { return key != setPausedFor })
+				maps.DeleteFunc(o.Annotations, func(key, _ string) bool { return key != setPausedFor && key != paused })
 			}
 			if lift := leftBehind(o.Annotations, underWay); len(lift) > 0 {
 				failed = errors.Join(failed, p.api.Patch(ctx, p.path(r)+"/"+o.Name, o.ResourceVersion, lift, nil))
@@ -46,10 +46,8 @@ func leftBehind(annotations map[string]string, underWay func(old string) bool) m
 	for key, old := range annotations {
 		switch {
 		case key != hook && key != pausedFor && key != setPausedFor && !strings.HasPrefix(key, tokenPrefix), underWay(old):
-		case key == pausedFor:
-			maps.Copy(lift, unpause())
-		case key == setPausedFor:
-			maps.Copy(lift, unpauseSet())
+		case key == pausedFor || key == setPausedFor:
+			maps.Copy(lift, unpause(key, annotations[paused] == ourPause))
 		default:
 			lift[key] = nil
 		}

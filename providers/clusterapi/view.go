@@ -18,8 +18,8 @@ type view struct {
 	Replicas             int
 	// Surged has the old Machine of each token.
 	Surged []string
-	// PausedFor is set while a pause is ours, and Paused while that has not been lifted by
-	// others. Stopped is Cluster API's word that it has noticed a pause.
+	// PausedFor is set while a pause is ours, and Paused while that has not been lifted or
+	// replaced by others. Stopped is Cluster API's word that it has noticed a pause.
 	PausedFor       string
 	Paused, Stopped bool
 	// Stalled is why Machines are not being created.
@@ -54,9 +54,9 @@ type machine struct {
 func (s *snapshot) view() view {
 	o := &s.owner
 	v := view{
-		Name: o.Name, Version: o.ResourceVersion, Lone: s.lone, Rolls: s.rollsItself(), Frozen: s.frozen(), Ending: s.ending(),
+		Name: o.Name, Version: o.ResourceVersion, Lone: s.lone, Rolls: s.rollsItself(), Frozen: s.frozen() != "", Ending: s.ending(),
 		Generation: o.Generation, Observed: o.observed(), Replicas: o.Spec.Replicas,
-		PausedFor: o.Annotations[pausedFor], Paused: metav1.HasAnnotation(o.ObjectMeta, paused), Stopped: meta.IsStatusConditionTrue(o.Status.Conditions, "Paused"),
+		PausedFor: o.Annotations[pausedFor], Paused: o.Annotations[paused] == ourPause, Stopped: meta.IsStatusConditionTrue(o.Status.Conditions, "Paused"),
 	}
 	for key, old := range o.Annotations {
 		if strings.HasPrefix(key, tokenPrefix) {
@@ -67,7 +67,7 @@ func (s *snapshot) view() view {
 		ms := &s.sets[i]
 		v.Sets = append(v.Sets, set{
 			Name: ms.Name, Version: ms.ResourceVersion, Replicas: ms.Spec.Replicas, Old: s.isOld(ms), Seen: ms.observed() >= ms.Generation,
-			PausedFor: ms.Annotations[setPausedFor], Paused: metav1.HasAnnotation(ms.ObjectMeta, paused), Stopped: meta.IsStatusConditionTrue(ms.Status.Conditions, "Paused"),
+			PausedFor: ms.Annotations[setPausedFor], Paused: ms.Annotations[paused] == ourPause, Stopped: meta.IsStatusConditionTrue(ms.Status.Conditions, "Paused"),
 		})
 		if c := meta.FindStatusCondition(ms.Status.Conditions, "ScalingUp"); c != nil && c.Status == metav1.ConditionTrue {
 			v.Stalled = oneLine(c.Message)
