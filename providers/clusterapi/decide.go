@@ -29,6 +29,8 @@ type record struct {
 	Lost bool `json:"lost,omitempty"`
 	// Owed is the marked Machine of a scale-in that one of our writes has cancelled.
 	Owed string `json:"owed,omitempty"`
+	// Paid is set once it is we who have deleted that Machine.
+	Paid bool `json:"paid,omitempty"`
 }
 
 type lowering struct {
@@ -67,6 +69,7 @@ func (d *decision) next() outcome {
 	if d.New != "" && !d.alive(d.New) {
 		d.New, d.Search, d.Lost = "", providerkit.Search{}, true
 	}
+	d.followOwed()
 	o := d.pursue()
 	if s := d.needlesslyPaused(o); s != nil {
 		return resumeSet(s)
@@ -127,8 +130,11 @@ func (d *decision) adopt() bool {
 	return d.New != ""
 }
 
-// scaledIn reports, of a replacement with no Machine to take, that none is to come.
-func (d *decision) scaledIn() bool { return d.full() && !d.unvetted && !d.shrinking() }
+// scaledIn reports, of a replacement with no Machine to take, that none is to come. A set
+// that has not seen its replicas may still be creating one.
+func (d *decision) scaledIn() bool {
+	return d.full() && !d.unvetted && !d.shrinking() && !slices.ContainsFunc(d.Sets, func(s set) bool { return !s.Seen })
+}
 
 func (d *decision) surge() outcome {
 	switch {
@@ -145,7 +151,7 @@ func (d *decision) surge() outcome {
 	case d.shrinking():
 		return d.awaitScaleIn()
 	}
-	d.record = record{Search: providerkit.NewSearch(d.candidates), Owed: d.Owed}
+	d.record = record{Search: providerkit.NewSearch(d.candidates), Owed: d.Owed, Paid: d.Paid}
 	return d.editOwner("add a replica", ptr.To(d.Replicas+1), map[string]any{token(d.old): d.old})
 }
 

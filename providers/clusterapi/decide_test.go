@@ -137,7 +137,7 @@ func TestWhatComesNext(t *testing.T) {
 
 // Every later release has to read these.
 func TestWhatIsStored(t *testing.T) {
-	const stored = `{"new":"n","search":{"begun":true,"before":["x"]},"victim":"a","empty":"2026-01-02T03:04:05Z","lowering":{"set":"s","to":1},"lowered":6,"lost":true,"owed":"b"}`
+	const stored = `{"new":"n","search":{"begun":true,"before":["x"]},"victim":"a","empty":"2026-01-02T03:04:05Z","lowering":{"set":"s","to":1},"lowered":6,"lost":true,"owed":"b","paid":true}`
 	var r record
 	if err := json.Unmarshal([]byte(stored), &r); err != nil {
 		t.Fatal(err)

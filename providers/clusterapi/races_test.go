@@ -216,7 +216,7 @@ func TestAScaleInOnItsWayIsNotTakenForTheSurgesEnd(t *testing.T) {
 					r.Aim(r.x, goal)
 				}
 				r.endsWith(2)
-			})
+			}, kubecloud.MachineSet)
 		})
 	}
 }
@@ -239,6 +239,35 @@ func TestASecondScaleInIsPassedOnToo(t *testing.T) {
 			}, kubecloud.MachineSet)
 		})
 	}
+}
+
+func TestAScaleInThatTakesTheOwedMachineLeavesItsOwnOwed(t *testing.T) {
+	for _, call := range []string{"hold Machine", "take over"} {
+		t.Run(call, func(t *testing.T) {
+			onEachKind(t, 4, func(r *race) {
+				first, second := r.Machine(r.Group.Members[r.Members()[2]]), r.Machine(r.Group.Members[r.last])
+				r.upTo("add a replica")
+				r.cloud.Remove(first.ID)
+				r.finish()
+				r.Aim(r.x, providers.Retire)
+				r.upTo(call)
+				r.cloud.Remove(second.ID)
+				r.endsWith(2)
+			}, kubecloud.MachineSet)
+		})
+	}
+}
+
+func TestAnOwedScaleInIsMadeOnce(t *testing.T) {
+	onEachKind(t, 4, func(r *race) {
+		r.markLast()
+		r.last = r.Members()[2]
+		r.markLast()
+		r.upTo("add a replica")
+		r.scaleIn()
+		r.Aim(r.x, providers.RollBack)
+		r.endsWith(3)
+	}, kubecloud.MachineSet)
 }
 
 func TestAScaleInForTheHeldMachineIsNotMadeTwice(t *testing.T) {

@@ -35,7 +35,22 @@ func (d *decision) mayBeMeant(m *machine) bool { return !d.Rolls && m.Marked && 
 
 func (d *decision) owe() {
 	if d.owed() == nil {
-		d.Owed = d.marked()
+		d.Owed, d.Paid = d.marked(), false
+	}
+}
+
+// followOwed passes the debt on if a later scale-in has taken the owed Machine. A set takes
+// any that is marked, so the one that this was meant for is still there.
+func (d *decision) followOwed() {
+	switch m := d.machine(d.Owed); {
+	case d.Owed == "" || d.Paid || d.alive(d.Owed):
+	case m != nil && m.HookedFor == d.old:
+		d.Paid = true
+	default:
+		tookOver := d.Victim == d.Owed
+		if d.Owed = d.marked(); tookOver && d.Owed != "" {
+			d.Victim = d.Owed
+		}
 	}
 }
 
