@@ -6,7 +6,8 @@ import "context"
 // removes nodes, such as empty ones.
 type Shielder interface {
 	// Shields returns the Node annotations that keep it off a node when they are "true".
-	// The caller sets them on both nodes of a replacement, and lifts those that it has set.
+	// The caller sets them on both nodes of a replacement, the new one once it is [InService],
+	// and lifts those that it has set.
 	Shields() []string
 }
 

@@ -3,10 +3,12 @@ package e2e
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync/atomic"
 	"testing"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	v1 "github.com/cyclekit/kit/cyclekit/api/v1"
@@ -43,6 +45,46 @@ func TestAProvidersShieldIsSetAndLifted(t *testing.T) {
 		r.Ends("cycle", v1.PhaseCancelled, v1.ReasonCancelled)
 		r.Expect(r.Node(theirs.Name).Annotations[keepOff] == "theirs", "somebody else's shield was changed")
 		r.Expect(r.Node(autoscaled.Name).Annotations[keepOff] == "", "our shield was left")
+	})
+}
+
+// initializing shows the machines that were not there at first as Pending, until it is done.
+type initializing struct {
+	shielder
+	first map[string]providers.Member
+	done  *atomic.Bool
+}
+
+func (p initializing) ReadGroup(ctx context.Context, name string) (*providers.Group, error) {
+	group, err := p.shielder.ReadGroup(ctx, name)
+	if err != nil || p.done.Load() {
+		return group, err
+	}
+	for id, m := range group.Members {
+		if _, old := p.first[id]; !old {
+			m.State = providers.Pending
+			group.Members[id] = m
+		}
+	}
+	return group, nil
+}
+
+// Karpenter copies the annotations of a pool's template to a Node some time after that has registered.
+func TestAShieldFromTheGroupsTemplateStays(t *testing.T) {
+	rig.Virtual(t, rig.Config{Nodes: 1, Stopped: true}, func(r *rig.Rig) {
+		group, err := r.Provider.ReadGroup(r.Ctx, r.Group)
+		r.Must(err)
+		provider, old := initializing{shielder{r.Provider}, group.Members, &atomic.Bool{}}, r.Nodes()[0].Name
+		r.Provider = provider
+		r.Start(nil)
+		r.Apply("cycle")
+		time.Sleep(5 * time.Minute)
+		nodes := slices.DeleteFunc(r.Nodes(), func(n corev1.Node) bool { return n.Name == old })
+		r.Expect(len(nodes) == 1, "there are %d new nodes, want 1", len(nodes))
+		r.Change(&nodes[0], func() { metav1.SetMetaDataAnnotation(&nodes[0].ObjectMeta, keepOff, "true") })
+		provider.done.Store(true)
+		r.Succeeds("cycle")
+		r.Expect(r.Node(nodes[0].Name).Annotations[keepOff] == "true", "the template's shield was lifted")
 	})
 }
 

@@ -28,6 +28,7 @@ func allowed() map[string][]string {
 		"time":                              {"Parse"},
 		"maps":                              {"Clone", "Copy", "Equal", "EqualFunc", "Keys"},
 		"fmt":                               {"Append", "Appendf", "Errorf", "Sprint", "Sprintf"},
+		"reflect":                           {"DeepEqual"},
 		"net/url":                           {},
 		"k8s.io/apimachinery/pkg/api/meta":  {"FindStatusCondition", "SetStatusCondition"},
 		"k8s.io/apimachinery/pkg/util/sets": {"New", "List"},

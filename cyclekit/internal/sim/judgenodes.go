@@ -60,6 +60,9 @@ func (j *judge) cordoned(from origin, m *machine) {
 	if from.step != v1.StepTerminating && m == from.record.old {
 		j.needReplacement(from, "cordoned")
 	}
+	if !m.alive() {
+		return // it takes no place, and has to stay cordoned whoever has taken that
+	}
 	cordoned := 1
 	for other := range j.api.journals.All {
 		old := j.journals[other.Name].old

@@ -115,8 +115,13 @@ func (p *pass) shieldReplacement() error {
 	if p.drain.newSeen.IsZero() {
 		p.drain.newSeen = p.Now.Time
 	}
-	// A back end with a shield of its own may be quicker to remove an empty node.
-	if left := shieldDelay - p.Since(p.drain.newSeen); left > 0 && len(p.Provider.Shields) == 0 {
+	if len(p.Provider.Shields) > 0 {
+		// Until it is in service, the back end may yet copy the same annotation from the group's
+		// template. Had we set that first, we would take the user's for ours and lift it.
+		if read := p.Groups.Get(p.Spec.Group).Latest; read == nil || read.Members[p.Status.Replacement.MachineID].State != providers.InService {
+			return nil
+		}
+	} else if left := shieldDelay - p.Since(p.drain.newSeen); left > 0 {
 		p.WakeIn(left)
 		return nil
 	}
