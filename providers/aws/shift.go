@@ -81,6 +81,10 @@ func (m move) beginShift(context.Context) (providers.Result, error) {
 func (m move) pursueShift(ctx context.Context) (providers.Result, error) {
 	s, old := m.Record.Shift, m.Group.Members[m.Old.ID]
 	runs := old.ID != "" && old.State != providers.Leaving
+	// The caller holds the drain until the new instance has joined, and it may die first.
+	if m.Goal == providers.Retire && runs && !m.Record.Retiring && !m.IsDrained(old) && !counts(m.Group.Members[m.Record.New]) {
+		s.Goal, m.Goal = providers.Surge, providers.Surge
+	}
 	if m.Goal == providers.Surge {
 		if !runs || m.waited("shift") > shiftPatience {
 			s.Goal = providers.RollBack

@@ -91,6 +91,9 @@ func (p *pass) askWithSurplus() error {
 	}
 	id, read := p.cloud.result.Drain, p.cloud.read
 	if id != drained || rebuilt(read, p.Status.Surplus) {
+		if err := p.awaitNewNodes(read, id); err != nil {
+			return err
+		}
 		return p.nameSurplus(read, id)
 	}
 	// One that had no machine when it was drained has one now, which has just been drained too.
@@ -100,8 +103,40 @@ func (p *pass) askWithSurplus() error {
 	return fmt.Errorf("the provider asks again for machine %s to be drained", id)
 }
 
+// awaitNewNodes keeps the serving member id until the other new machines serve too. A retirement may
+// trade it for one of those, as to keep zones even, and a provider knows only that they have booted.
+func (p *pass) awaitNewNodes(read *fact.Read, id string) error {
+	serves := func(id string) bool { return fact.Serving(p.Nodes.Of(read.Members[id].ProviderID)) }
+	if p.cloud.goal != providers.Retire || !serves(id) {
+		return nil
+	}
+	others := p.candidates(read, p.peers())
+	if r := p.Status.Replacement; r != nil && read.Alive(r) {
+		others = append(others, r.MachineID)
+	}
+	i := slices.IndexFunc(others, func(id string) bool { return !serves(id) })
+	if i < 0 {
+		return nil
+	}
+	late := p.Clocks.Run(clockSurplus, p.orders.Cycling)
+	if late {
+		if err := p.setSurplus(read, id); err != nil {
+			return err
+		}
+	}
+	return p.keepBothIf(late, fmt.Sprintf("new machine %s has no Ready and schedulable node to take the place of %s", others[i], id))
+}
+
 // nameSurplus saves that the member id, as read shows it, is the machine to drain.
 func (p *pass) nameSurplus(read *fact.Read, id string) error {
+	if err := p.setSurplus(read, id); err != nil {
+		return err
+	}
+	p.Forget()
+	return p.save()
+}
+
+func (p *pass) setSurplus(read *fact.Read, id string) error {
 	status, m := &p.Status, read.Members[id]
 	if was := status.Surplus; was != nil && (was.MachineID != id || rebuilt(read, was)) {
 		if err := p.forget(read, was); err != nil {
@@ -115,8 +150,7 @@ func (p *pass) nameSurplus(read *fact.Read, id string) error {
 	}
 	p.drain.surplus = cordonState{}
 	p.Clocks.Reset(clockSurplus)
-	p.Forget()
-	return p.save()
+	return nil
 }
 
 // drainSurplus waits until the surplus machine has no pods in the way. It looks every
