@@ -116,7 +116,11 @@ func (c *Cluster) countNamespace(ctx context.Context, e *fact.ReadWorkload) (err
 }
 
 func count(w *fact.ReadWorkload, pod *corev1.Pod) {
-	if pod.DeletionTimestamp != nil || pod.Status.Phase == corev1.PodSucceeded {
+	if pod.Status.Phase == corev1.PodSucceeded {
+		return
+	}
+	if pod.DeletionTimestamp != nil {
+		w.Stopping++
 		return
 	}
 	if w.Pods++; drain.Ready(pod) {

@@ -41,6 +41,7 @@ func (p *process) perform(j *job, effect fact.Effect, then func(error)) {
 			e.Version, e.Replicas, e.Pods, e.Ready = o.version, int32(o.replicas), int32(o.replicas), int32(o.ready)
 			if e.Uncounted = w.is(o, Database); e.Uncounted {
 				e.Replicas = int32(w.countPods(func(p *pod) bool { return p.owner == o && p.deleted == nil }))
+				e.Stopping = int32(w.countPods(func(p *pod) bool { return p.owner == o && p.deleted != nil }))
 			}
 		}, then)
 	case *fact.ListPods:

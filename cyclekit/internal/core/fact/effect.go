@@ -206,6 +206,8 @@ type ReadWorkload struct {
 	Replicas, Pods, Ready int32
 	// Uncounted is set if nothing says how many pods it wants, so that Replicas is only Pods.
 	Uncounted bool
+	// Stopping are the terminating pods that Pods leaves out, if they were counted one by one.
+	Stopping int32
 	// Neighbours are the other such owners in its namespace, as the same list of pods has shown them.
 	Neighbours []*ReadWorkload
 	// Deployment owns it, if it is a ReplicaSet.

@@ -11,7 +11,14 @@ type Nodes struct {
 	Cache[*corev1.Node]
 	canonical    func(providerID string) (string, error)
 	byProviderID map[string][]*corev1.Node
+	// deleted are the last Nodes that were, oldest first.
+	deleted []deletedNode
 }
+
+type deletedNode struct{ providerID, name string }
+
+// maxDeleted is well above how many Nodes go in the minute for which their pods outlive them.
+const maxDeleted = 1000
 
 // NewNodes returns an empty cache. Canonical is the provider's, and does no I/O.
 func NewNodes(canonical func(providerID string) (string, error)) *Nodes {
@@ -37,12 +44,25 @@ func (n *Nodes) Of(providerID string) (newest *corev1.Node) {
 	return newest
 }
 
+// FormerName returns that of a machine's Node which was deleted lately, or "".
+func (n *Nodes) FormerName(providerID string) string {
+	for _, d := range slices.Backward(n.deleted) {
+		if d.providerID == providerID {
+			return d.name
+		}
+	}
+	return ""
+}
+
 // Replace puts node, which may be nil, in the place of the one with a name.
 func (n *Nodes) Replace(name string, node *corev1.Node) {
 	if was := n.Get(name); was != nil {
 		id := n.ProviderID(was)
 		if n.byProviderID[id] = slices.DeleteFunc(n.byProviderID[id], func(o *corev1.Node) bool { return o == was }); len(n.byProviderID[id]) == 0 {
 			delete(n.byProviderID, id)
+		}
+		if node == nil && id != "" {
+			n.deleted = append(n.deleted[max(0, len(n.deleted)+1-maxDeleted):], deletedNode{id, name})
 		}
 	}
 	if node == nil {

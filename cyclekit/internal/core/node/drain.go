@@ -109,6 +109,17 @@ func (p *pass) draining() error {
 		}
 		p.drain.cordoned = true
 	}
+	if old == nil {
+		// It may have registered anew, with the watch behind, and would take back each pod that is evicted.
+		live, err := p.liveOld()
+		if err != nil {
+			return err
+		}
+		if live != nil {
+			p.WakeIn(fact.Heartbeat)
+			return holdFor("the watch of Nodes to show node %s", live.Name)
+		}
+	}
 	if !p.mayEnd(old) {
 		return wait{reason: CutOff}
 	}

@@ -1,6 +1,7 @@
 package node
 
 import (
+	"slices"
 	"time"
 
 	v1 "github.com/cyclekit/kit/cyclekit/api/v1"
@@ -36,7 +37,11 @@ func (p *pass) whole(again bool, among func(*v1.MovedWorkload) bool) error {
 			return err
 		}
 		// Where no count says otherwise, a pod that is long in being made again was scaled away.
+		// One that is still stopping may not be made again before it has.
 		replicas := w.Replicas
+		if w.Uncounted && p.Status.Step != v1.StepSoaking {
+			replicas += w.Stopping
+		}
 		if w.Uncounted && !moved.Recovered && p.Clocks.Elapsed(string(v1.StepRecovering)) < p.orders.Recovery/2 {
 			replicas = moved.Baseline
 		}
@@ -108,10 +113,13 @@ func (p *pass) recovering() error {
 			return err
 		}
 	}
+	// Those that are marked as recovered are not read again here, so the oldest look is what counts.
+	if !slices.ContainsFunc(p.Status.Workloads, func(w v1.MovedWorkload) bool { return w.Recovered }) {
+		p.wholeAt = p.Now.Time
+	}
 	if err := p.whole(false, nil); err != nil {
 		return err
 	}
-	p.wholeAt = p.Now.Time
 	return p.leave(recovered)
 }
 
@@ -134,6 +142,10 @@ func (p *pass) stillWhole() error {
 
 // soaking watches a canary. Only time in which all is seen to be well counts.
 func (p *pass) soaking() error {
+	// The request may have stored the pass before the journal did, and moved on to drain other nodes.
+	if r := p.orders.Request; r != nil && p.Status.Retired && slices.Contains(r.Status.PassedCanaries, p.Spec.Node.Name) {
+		return p.leave(soaked)
+	}
 	err := p.vet(true)
 	if err == nil {
 		err = p.whole(true, nil)

@@ -225,7 +225,8 @@ func (p *pass) drainSurplus() error {
 // awaitPodsOfDeletedNode waits while a surplus that has had a Node still has pods. They
 // run on while its kubelet registers anew, and are collected if it does not.
 func (p *pass) awaitPodsOfDeletedNode() error {
-	name := p.Status.Surplus.Name
+	// A member whose Node has just been deleted looks like one that is yet to join, and may be taken for ours.
+	name := cmp.Or(p.Status.Surplus.Name, p.Nodes.FormerName(p.Status.Surplus.ProviderID))
 	if r := p.Status.Replacement; r != nil && r.ProviderID == p.Status.Surplus.ProviderID {
 		name = cmp.Or(name, r.Name)
 	}

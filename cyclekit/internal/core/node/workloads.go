@@ -16,6 +16,9 @@ import (
 // maxEntries is the journal's limit on workloads, and on the evictions of each.
 const maxEntries = 2048
 
+// baselineLife is how long a workload is taken to keep its size. A new pod is seldom Ready sooner.
+const baselineLife = 3 * time.Second
+
 func keyOf(w *v1.MovedWorkload) fact.Workload {
 	return fact.Workload{Kind: w.Kind, Namespace: w.Namespace, Name: w.Name}
 }
@@ -141,7 +144,7 @@ func (p *pass) noteWorkload(w *fact.ReadWorkload) {
 type baselineRead struct {
 	version string
 	at      time.Time
-	// full is set if the baseline cannot rise. Only an owner that says how many pods it wants is.
+	// full is set if the baseline cannot rise unless the workload grows.
 	full bool
 }
 
@@ -149,7 +152,7 @@ func (p *pass) noteBaseline(w *fact.ReadWorkload, baseline int32) {
 	if p.drain.baselines == nil {
 		p.drain.baselines = map[fact.Workload]baselineRead{}
 	}
-	p.drain.baselines[w.Workload] = baselineRead{w.Version, w.At, baseline >= w.Replicas && !w.Uncounted}
+	p.drain.baselines[w.Workload] = baselineRead{w.Version, w.At, baseline >= w.Replicas}
 }
 
 // raiseBaseline follows a workload that lacked pods, up to the last eviction. Otherwise:
@@ -159,8 +162,9 @@ func (p *pass) noteBaseline(w *fact.ReadWorkload, baseline int32) {
 //  3. That one crashes on the new node, and two Ready pods pass for a recovery.
 func (p *pass) raiseBaseline(noted *v1.MovedWorkload, owners *ownerReader) error {
 	key := keyOf(noted)
-	// An operator may answer a refusal with another replica.
-	mayGrow := len(noted.Evictions) == 0 && slices.Contains(p.drain.held, key) && p.Since(p.drain.baselines[key].at) >= time.Second
+	// An operator may answer a refusal with another replica, and an autoscaler may add one at any time.
+	age := p.Since(p.drain.baselines[key].at)
+	mayGrow := len(noted.Evictions) == 0 && slices.Contains(p.drain.held, key) && age >= time.Second || age >= baselineLife
 	if p.drain.baselines[key].full && !mayGrow {
 		return nil
 	}
