@@ -51,7 +51,7 @@ var mutants = []mutant{
 	without("baseline-rises-between-evictions", Checks, swap("node/workloads.go", "if «p.drain.baselines[key].full && !mayGrow» {", "len(noted.Evictions) > 0 || p.drain.baselines[key].full && !mayGrow")),
 	without("baseline-follows-a-scale-up", TrueEnding, never("node/workloads.go", "age >= baselineLife")),
 	without("oldest-look-at-workloads-counts", Checks, always("node/recovery.go", "!slices.ContainsFunc(p.Status.Workloads, func(w v1.MovedWorkload) bool { return w.Recovered })")),
-	without("stopping-pod-is-not-scaled-away", Checks, drop("node/recovery.go", "replicas += w.Stopping")),
+	without("stopping-pod-is-not-scaled-away", Checks, swap("node/recovery.go", "w.Stopping", "0")),
 	without("canary-passes-once", Outcome, never("node/recovery.go", "slices.Contains(r.Status.PassedCanaries, p.Spec.Node.Name)")),
 	without("old-node-is-looked-for-live", Deadlines, never("node/drain.go", "if «live != nil» {")),
 	without("deleted-node-is-remembered", Pods, swap("node/rollback.go", "p.Nodes.FormerName(p.Status.Surplus.ProviderID)", `""`)),
@@ -59,7 +59,7 @@ var mutants = []mutant{
 
 	// Workloads.
 	without("replacement-has-the-devices", Checks, skip("node/vet.go", "return «p.takesPods(node)»")),
-	without("operator-gets-time-to-make-a-pod", Checks, never("node/recovery.go", "«w.Uncounted» && !moved.Recovered")),
+	without("operator-gets-time-to-make-a-pod", Checks, always("node/recovery.go", "p.Clocks.Run(clockPodAbsent, p.orders.Recovery/2)")),
 	without("workloads-recover-last", TrueEnding, never("node/steps.go", "return «j.Status.RecoverLast && j.Status.Surplus == nil»"), always("node/recovery.go", "if «moved.Recovered && !again» ||")),
 	without("local-volume-is-kept", Data, never("node/drain.go", "p.orders.KeepLocalVolumes && !c.noData")),
 	without("volume-is-looked-for-after-each-cordon", Data, never("node/drain.go", "old := p.old(); «old != nil && !old.Spec.Unschedulable» {")),

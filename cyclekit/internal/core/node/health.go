@@ -18,6 +18,7 @@ const (
 	clockRepair    = "RepairDrain"
 	clockForce     = "Force"
 	clockStalled   = "SinceEviction"
+	clockPodAbsent = "PodAbsent"
 	clockGrace     = "LoadBalancerGrace"
 	clockHealth    = "HealthChecks"
 	clockSoak      = "Soak"
@@ -241,7 +242,7 @@ func (p *pass) loseReplacement(why string) error {
 }
 
 func (p *pass) restartDrain() {
-	p.Clocks.Reset(string(v1.StepDraining), string(v1.StepRecovering), string(v1.StepConfirming), clockForce, clockStalled, clockHook)
+	p.Clocks.Reset(string(v1.StepDraining), string(v1.StepRecovering), string(v1.StepConfirming), clockForce, clockStalled, clockPodAbsent, clockHook)
 }
 
 // countLoss gives the next machine its full time, unless the group keeps replacing

@@ -36,16 +36,7 @@ func (p *pass) whole(again bool, among func(*v1.MovedWorkload) bool) error {
 		if err != nil {
 			return err
 		}
-		// Where no count says otherwise, a pod that is long in being made again was scaled away.
-		// One that is still stopping may not be made again before it has.
-		replicas := w.Replicas
-		if w.Uncounted && p.Status.Step != v1.StepSoaking {
-			replicas += w.Stopping
-		}
-		if w.Uncounted && !moved.Recovered && p.Clocks.Elapsed(string(v1.StepRecovering)) < p.orders.Recovery/2 {
-			replicas = moved.Baseline
-		}
-		need, age := needed(moved, replicas, p.sharedWorkloads(key)), w.At.Sub(lastEviction(moved))
+		need, age := needed(moved, p.wanted(moved, w), p.sharedWorkloads(key)), w.At.Sub(lastEviction(moved))
 		unchanged := age < statusLag && w.Version == p.drain.baselines[key].version
 		if w.Ready >= need && !unchanged {
 			moved.Recovered, p.lacking = true, fact.Workload{}
@@ -61,6 +52,21 @@ func (p *pass) whole(again bool, among func(*v1.MovedWorkload) bool) error {
 		return waitFor("%s to have %d Ready pods, not %d", key, need, w.Ready)
 	}
 	return nil
+}
+
+// wanted returns how many pods an owner is taken to want. Where it does not say, a pod that
+// has long been absent was scaled away. One that is still stopping may yet be made again.
+func (p *pass) wanted(moved *v1.MovedWorkload, w *fact.ReadWorkload) int32 {
+	if !w.Uncounted || p.Status.Step == v1.StepSoaking {
+		return w.Replicas
+	}
+	switch pods := w.Replicas + w.Stopping; {
+	case pods < moved.Baseline && p.Clocks.Run(clockPodAbsent, p.orders.Recovery/2):
+		moved.Baseline = pods
+	case pods >= moved.Baseline && w.Ready < moved.Baseline:
+		p.Clocks.Reset(clockPodAbsent)
+	}
+	return moved.Baseline
 }
 
 // unlessCrashing passes on a drain's wait, unless it is because pods that were moved
