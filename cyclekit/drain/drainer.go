@@ -1,6 +1,7 @@
 package drain
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -29,6 +30,7 @@ type settings struct {
 	easeSpread    bool
 	// since is when the node last took pods that it should have, or zero if that is not known.
 	since time.Time
+	turns *Turns
 }
 
 // Option changes how a [Drainer] treats pods.
@@ -106,6 +108,10 @@ func WithHostSpreadEased() Option { return option(func(s *settings) { s.easeSpre
 // Node's managed fields say that it was cordoned.
 func WithDrainingSince(t time.Time) Option { return option(func(s *settings) { s.since = t }) }
 
+// WithTurns shares t with the Drainers of other nodes that are drained at the same time.
+// Without it, evictions wait only for those of the same Drainer.
+func WithTurns(t *Turns) Option { return option(func(s *settings) { s.turns = t }) }
+
 // New returns a Drainer. If c reads from a cache, [Drainer.Pods] and [Drainer.Step] need
 // an index of pods by spec.nodeName, and fail if it is limited to some namespaces.
 func New(c client.Client, opts ...Option) *Drainer {
@@ -113,5 +119,6 @@ func New(c client.Client, opts ...Option) *Drainer {
 	for _, o := range opts {
 		o.apply(&d.settings)
 	}
+	d.turns = cmp.Or(d.turns, &Turns{})
 	return d
 }

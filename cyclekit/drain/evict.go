@@ -89,6 +89,8 @@ type eviction struct {
 	budgets *budgets
 	blocker string
 	errs    []error
+	// waited is the time spent waiting for turns.
+	waited time.Duration
 }
 
 // moveWave moves those of the pods whose turn it is.
@@ -176,8 +178,10 @@ func (e *eviction) move(ctx context.Context, pod *corev1.Pod, r route) error {
 
 	var err error
 	switch {
-	case r.budget == nil || r.budget.take(pod):
+	case r.budget == nil:
 		err = e.evictUnlabelled(ctx, pod)
+	case r.budget.take(pod):
+		err = e.evictInTurn(ctx, pod, r.budget)
 	case r.surge != nil:
 		e.waitFor("pod " + podName(pod) + " is getting an extra pod beside it")
 		return e.record(pod, e.beginSurge(ctx, pod, r.surge))
@@ -212,6 +216,17 @@ func (e *eviction) move(ctx context.Context, pod *corev1.Pod, r route) error {
 	e.Refused, e.Held = true, append(e.Held, pod)
 	e.waitFor(fmt.Sprintf("budget %s does not allow evicting pod %s", r.budget, podName(pod)))
 	return nil
+}
+
+func (e *eviction) evictInTurn(ctx context.Context, pod *corev1.Pod, b *budget) error {
+	began := time.Now()
+	patience, cancel := context.WithTimeout(ctx, conflictCost-e.waited)
+	defer cancel()
+	done := e.turns.take(patience, b.UID)
+	e.waited += time.Since(began)
+	err := e.evictUnlabelled(ctx, pod)
+	done(err == nil)
+	return err
 }
 
 func (e *eviction) delete(ctx context.Context, pod *corev1.Pod, only client.Preconditions) error {

@@ -222,7 +222,7 @@ func (s *Shell) evict(ctx context.Context, key core.Key, e *fact.Evict) (err err
 			reader = f.owners
 		}
 	})
-	e.Progress, err = drain.New(reader, append(opts, drain.WithDrainingSince(e.Since))...).Evict(ctx, e.Pods)
+	e.Progress, err = drain.New(reader, append(opts, drain.WithDrainingSince(e.Since), drain.WithTurns(&s.turns))...).Evict(ctx, e.Pods)
 	s.Telemetry.Evicted(ctx, len(e.Progress.Moved))
 	return err
 }

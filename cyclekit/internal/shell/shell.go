@@ -17,6 +17,7 @@ import (
 	"k8s.io/client-go/tools/events"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
+	"github.com/cyclekit/kit/cyclekit/drain"
 	"github.com/cyclekit/kit/cyclekit/internal/checks"
 	"github.com/cyclekit/kit/cyclekit/internal/cluster"
 	"github.com/cyclekit/kit/cyclekit/internal/core"
@@ -54,6 +55,7 @@ type Shell struct {
 	Parts
 	journals journal.Store
 	queues   [3]queue
+	turns    drain.Turns
 	// panics has the first, which ends the run.
 	panics chan error
 
