@@ -31,8 +31,6 @@ import (
 
 const (
 	syncTimeout = 5 * time.Minute
-	// effectTimeout is long enough to label a whole fleet.
-	effectTimeout = 5 * time.Minute
 )
 
 // Parts are what the shell works with.
@@ -218,7 +216,7 @@ func (s *Shell) background(from context.Context, key core.Key, e fact.Effect, th
 }
 
 func (s *Shell) answer(ctx context.Context, key core.Key, e fact.Effect) {
-	ctx, cancel := context.WithTimeout(ctx, effectTimeout)
+	ctx, cancel := context.WithTimeout(ctx, fact.Timeout(e))
 	defer cancel()
 	err := s.perform(ctx, key, e)
 	s.locked(func(now time.Time) { s.core.Record(key, e, err, now) })

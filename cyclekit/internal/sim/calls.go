@@ -70,6 +70,10 @@ func (p *process) write(j *job, name Point, apply func() error, then func(error)
 			p.after(way, func() { then(err) })
 			return
 		}
+		if p.w.now > j.expires {
+			p.after(0, func() { then(errNoAnswer) })
+			return
+		}
 		p.w.pass(j.Name, name, AnyWrite, Move)
 		p.transmit(way, errNoAnswer, func() error {
 			if p.w.during(APIOutage) {

@@ -89,6 +89,9 @@ type machineRecord struct {
 	// outOfService adds up the observed time of earlier spells in which it did not serve.
 	outOfService, servedUntil time.Duration
 
+	// scaledIn is when an autoscaler removed it.
+	scaledIn instant
+
 	// uncordoned is when the controller last lifted its cordon.
 	uncordoned instant
 	// reopened is when a fault last made its Node schedulable.
@@ -104,7 +107,7 @@ type machineRecord struct {
 func newMachineRecord() machineRecord {
 	never := spell{longAgo, longAgo}
 	return machineRecord{
-		left: forever, firstUnready: forever, joined: forever, detached: longAgo, waivedUntil: longAgo, reopened: longAgo,
+		left: forever, firstUnready: forever, joined: forever, detached: longAgo, waivedUntil: longAgo, reopened: longAgo, scaledIn: longAgo,
 		ready: never, unready: spell{longAgo, forever}, serving: never, reachable: never,
 	}
 }

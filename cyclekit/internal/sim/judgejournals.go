@@ -113,6 +113,10 @@ func (j *judge) journalChanged(was, now *v1.CycleNodeStatus, deleted bool) {
 		was = &v1.CycleNodeStatus{Spec: now.Spec}
 		j.journals[now.Name] = &journalRecord{old: j.machine(&now.Spec.Node), began: j.now, cordonedAt: forever}
 		j.journals[now.Name].stored.start(j)
+		// No read can have shown that yet, so it is the same race as one that comes a moment later.
+		if old := j.journals[now.Name].old; now.Spec.Strategy == v1.StrategySurge && old != nil && old.record.scaledIn >= j.now-j.setup.Lag-readAge {
+			j.excuse(string(ScaleIn), Autoscaler, old, Size, Width)
+		}
 	}
 	r, request := j.journals[now.Name], j.requests[string(now.Spec.RequestUID)]
 	r.takenOver = r.takenOver || was.Spec.RequestUID != now.Spec.RequestUID

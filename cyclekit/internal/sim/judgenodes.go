@@ -354,6 +354,7 @@ func (j *judge) excuseReopened(m *machine) {
 
 func (j *judge) scaledIn(m *machine) {
 	j.group.expected--
+	m.record.scaledIn = j.now
 	for journal := range j.api.journals.All {
 		if journal.Spec.Strategy == v1.StrategySurge && (journal.Spec.Node.MachineID == m.id || recordOf([]byte(journal.Status.ProviderState)).New == m.id) {
 			j.excuse(string(ScaleIn), Autoscaler, m, Size, Width)

@@ -9,6 +9,7 @@ func without(name string, breaks Invariant, changes ...edit) mutant {
 var mutants = []mutant{
 	// Observed time.
 	without("frozen-time-is-not-counted", Deadlines, swap("fact/clocks.go", "0), «Heartbeat+time.Second»)", "1000*time.Hour")),
+	without("frozen-mark-is-not-sent", Capacity, never("fact/timeouts.go", "is && len(mark.Nodes) == 1")),
 	without("ping-before-counting", Deadlines, never("fact/pass.go", "(p.blind || p.Clocks.running()) && p.Now.Time.Sub(p.Contact) >= Heartbeat")),
 	without("clock-stops-with-its-condition", Deadlines, always("fact/clocks.go", "(k.renewed || «cutShort» && k.running)")),
 	without("restart-resets-transient-clocks", Pods, always("fact/clocks.go", "«!k.transient» && k.elapsed >= time.Second")),
@@ -58,7 +59,8 @@ var mutants = []mutant{
 	without("baseline-rises", Checks, skip("node/workloads.go", "p.raiseBaseline(noted, owners)")),
 
 	// Workloads.
-	without("replacement-has-the-devices", Checks, skip("node/vet.go", "return «p.takesPods(node)»")),
+	without("replacement-has-the-devices", Checks, skip("node/vet.go", "return «p.takesPods(node)»"), always("node/fit.go", "|| «begun» ||")),
+	without("pod-that-came-late-fits-too", Checks, skip("node/drain.go", "p.takesNewcomers(pods)")),
 	without("operator-gets-time-to-make-a-pod", Checks, always("node/recovery.go", "p.Clocks.Run(clockPodAbsent, p.orders.Recovery/2)")),
 	without("workloads-recover-last", TrueEnding, never("node/steps.go", "return «j.Status.RecoverLast && j.Status.Surplus == nil»"), always("node/recovery.go", "if «moved.Recovered && !again» ||")),
 	without("local-volume-is-kept", Data, never("node/drain.go", "p.orders.KeepLocalVolumes && !c.noData")),

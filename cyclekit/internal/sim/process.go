@@ -50,6 +50,8 @@ type job struct {
 	workload fact.Workload
 	// mutated is when its last call to change the cloud returned.
 	mutated instant
+	// expires is when the effect under way may write no more.
+	expires instant
 }
 
 // startProcess takes the Lease as soon as the API server allows, and then fences the journals.
@@ -160,6 +162,7 @@ func (p *process) decide(j *job) {
 		}
 		return
 	}
+	j.expires = w.now + fact.Timeout(d.Effect)
 	p.perform(j, d.Effect, func(err error) {
 		w.transcript.answered(j, err)
 		p.core.Record(j.Key, d.Effect, err, w.time())
@@ -173,7 +176,10 @@ func (p *process) report(j *job, report fact.Report) {
 		p.w.judge.stepped(p.origin(j), Transition{r.From, r.To, r.Exit})
 		p.w.pass(j.Name, Point(r.To), Move)
 	case fact.Began:
-		p.w.judge.nodeBegan(p.origin(j), p.inFlight(j.Name))
+		// One that has been deposed may still take up a node that it chose before, but can write nothing.
+		if p == p.w.leader {
+			p.w.judge.nodeBegan(p.origin(j), p.inFlight(j.Name))
+		}
 	case fact.Watch:
 		p.watchWorkload(j, r)
 	case fact.Ended:

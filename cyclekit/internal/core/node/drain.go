@@ -145,6 +145,9 @@ func (p *pass) draining() error {
 	if err != nil {
 		return err
 	}
+	if err := p.takesNewcomers(pods); err != nil {
+		return err
+	}
 	if err := p.empty(old, pods); err != nil {
 		if d := &p.drain.old; d.returns > maxReturns && !p.orders.Spec.CycleSettings.ForceAfterTimeout {
 			return p.fail(v1.ReasonNodesBlocked, "pods such as %s keep coming back to the cordoned node, as when their template names it", d.returner)

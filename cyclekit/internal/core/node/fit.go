@@ -22,6 +22,8 @@ type fitState struct {
 	volumes map[types.UID]fact.PodVolumes
 	sample  []*corev1.Pod
 	sampled time.Time
+	// placed are the pods that had somewhere to go when that was last looked into.
+	placed []types.UID
 }
 
 // takesPods waits until each of the old node's pods has somewhere to go. That is the new node
@@ -65,7 +67,30 @@ func (p *pass) takesPods(node *corev1.Node) error {
 		p.WakeIn(maxPoll)
 		return waitFor("pod %s/%s to fit on new node %s: %s", n.pod.Namespace, n.pod.Name, node.Name, m.why)
 	}
+	p.fit.placed = nil
+	for _, n := range needs {
+		p.fit.placed = append(p.fit.placed, n.pod.UID)
+	}
 	return nil
+}
+
+// takesNewcomers is takesPods again before the first eviction, if the old node has gained a pod
+// between its replacement's checks and its cordon. The wait goes on that replacement's time.
+func (p *pass) takesNewcomers(pods []corev1.Pod) error {
+	node := p.replacement()
+	begun := slices.ContainsFunc(p.Status.Workloads, func(w v1.MovedWorkload) bool { return len(w.Evictions) > 0 })
+	isNew := func(pod *corev1.Pod) bool {
+		return pod.DeletionTimestamp == nil && !slices.Contains(p.fit.placed, pod.UID)
+	}
+	if !p.surges() || node == nil || p.halted() || begun || !slices.ContainsFunc(present(pods), isNew) {
+		return nil
+	}
+	err := p.takesPods(node)
+	if w, waits := waitIn(err); waits {
+		w.hold = !p.Clocks.Run(string(v1.StepSurging), p.orders.ScaleUp)
+		return w
+	}
+	return err
 }
 
 // needs returns those of the pods that will be made again.
