@@ -105,6 +105,10 @@ func (s *State) learn(effect fact.Effect) {
 		} else if !failed {
 			s.putNode(e.Node, false)
 		}
+	case *fact.Evict:
+		if len(e.Progress.Moved) > 0 {
+			s.wakeNodes(func(n *node.State) bool { return n.AwaitsEviction(e.Progress.Moved) })
+		}
 	case *fact.DeleteNode:
 		if !failed {
 			s.dropNode(e.Node.Name, e.Node.UID)

@@ -89,8 +89,8 @@ type machineRecord struct {
 	// outOfService adds up the observed time of earlier spells in which it did not serve.
 	outOfService, servedUntil time.Duration
 
-	// scaledIn is when an autoscaler removed it.
-	scaledIn instant
+	// scaledIn is when an autoscaler removed it, and labelled when a request last chose its Node.
+	scaledIn, labelled instant
 
 	// uncordoned is when the controller last lifted its cordon.
 	uncordoned instant

@@ -31,6 +31,7 @@ func (j *judge) marked(from origin, before, after *corev1.Node) {
 	for _, uid := range marks.Choosers(after) {
 		if r := j.requests[string(uid)]; !slices.Contains(marks.Choosers(before), uid) && !r.hasChosen {
 			r.choose(j, m)
+			m.record.labelled = j.now
 		}
 	}
 	if before.Spec.Unschedulable && !after.Spec.Unschedulable {

@@ -139,6 +139,12 @@ func (j *judge) chose(r *requestRecord, request *v1.CycleNodeRequest) {
 			j.violate(OneOwner, nil, "requests %s and %s both work on the group", other.name, r.name)
 		}
 	}
+	// A label that has gone with its Node tells a later process nothing.
+	for _, m := range r.chosen {
+		if n := j.nodeOf(m); m.record.labelled < j.leader.started && (n == nil || len(marks.Choosers(n)) == 0) && len(request.Status.Warnings) > 0 {
+			j.excuse("a Node is away when a restarted controller chooses", NoNode, m, TrueEnding)
+		}
+	}
 	// A request for every node has chosen those that were there all along, whatever it has labelled.
 	for _, m := range j.group.members {
 		if spec := &request.Spec; spec.NodeNames == nil && !spec.OnlyOutdated && m.alive() && m.record.joined < r.made-maxLag && m.record.reopened == longAgo && j.nodeOf(m) != nil {

@@ -8,7 +8,7 @@ func without(name string, breaks Invariant, changes ...edit) mutant {
 
 var mutants = []mutant{
 	// Observed time.
-	without("frozen-time-is-not-counted", Deadlines, swap("fact/clocks.go", "0), «Heartbeat+time.Second»)", "1000*time.Hour")),
+	without("frozen-time-is-not-counted", Deadlines, never("fact/clocks.go", "gap > Heartbeat+time.Second")),
 	without("frozen-mark-is-not-sent", Capacity, never("fact/timeouts.go", "is && len(mark.Nodes) == 1")),
 	without("ping-before-counting", Deadlines, never("fact/pass.go", "(p.blind || p.Clocks.running()) && p.Now.Time.Sub(p.Contact) >= Heartbeat")),
 	without("clock-stops-with-its-condition", Deadlines, always("fact/clocks.go", "(k.renewed || «cutShort» && k.running)")),
@@ -63,6 +63,7 @@ var mutants = []mutant{
 	without("pod-that-came-late-fits-too", Checks, skip("node/drain.go", "p.takesNewcomers(pods)")),
 	without("operator-gets-time-to-make-a-pod", Checks, always("node/recovery.go", "p.Clocks.Run(clockPodAbsent, p.orders.Recovery/2)")),
 	without("workloads-recover-last", TrueEnding, never("node/steps.go", "return «j.Status.RecoverLast && j.Status.Surplus == nil»"), always("node/recovery.go", "if «moved.Recovered && !again» ||")),
+	without("surplus-without-a-node-keeps-its-data", Data, skip("node/rollback.go", "p.surplusReadyToEmpty(&corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: name}}, pods)")),
 	without("local-volume-is-kept", Data, never("node/drain.go", "p.orders.KeepLocalVolumes && !c.noData")),
 	without("volume-is-looked-for-after-each-cordon", Data, never("node/drain.go", "old := p.old(); «old != nil && !old.Spec.Unschedulable» {")),
 	without("surplus-is-looked-at-after-each-cordon", Data, never("node/drain.go", "node != nil && !node.Spec.Unschedulable")),

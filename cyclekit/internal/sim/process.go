@@ -25,6 +25,7 @@ type process struct {
 	dead bool
 	// thaws is when it runs again, and deposed when another took the Lease.
 	thaws, deposed instant
+	started        instant
 
 	jobs    map[core.Key]*job
 	streams [watchKinds]stream
@@ -63,7 +64,7 @@ func (w *world) startProcess() {
 	if w.leader != nil {
 		w.leader.deposed = min(w.leader.deposed, w.now)
 	}
-	p := &process{w: w, deposed: forever, jobs: map[core.Key]*job{}, pods: map[string][]*corev1.Pod{}}
+	p := &process{w: w, started: w.now, deposed: forever, jobs: map[core.Key]*job{}, pods: map[string][]*corev1.Pod{}}
 	w.leader, w.processes = p, append(slices.DeleteFunc(w.processes, func(p *process) bool { return p.dead }), p)
 	p.after(trust+trust/2, p.open)
 }

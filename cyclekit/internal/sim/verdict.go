@@ -70,6 +70,7 @@ const (
 	ReadsLag     Limit = "Reads of a cloud are taken to lag"
 	Reopened     Limit = "A Node that is uncordoned, or registers anew, after its termination was sent"
 	NoWayBack    Limit = "A termination cannot be taken back"
+	NoNode       Limit = "A machine with no Node is not chosen"
 	NeedsAPerson Limit = "A cloud that refuses for good"
 )
 

@@ -11,7 +11,7 @@ func TestLimitsAreInTheManual(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, limit := range []Limit{NoFencing, KeptBoth, Autoscaler, ReadsLag, Reopened, NeedsAPerson} {
+	for _, limit := range []Limit{NoFencing, KeptBoth, Autoscaler, ReadsLag, Reopened, NoWayBack, NoNode, NeedsAPerson} {
 		if !strings.Contains(string(manual), "- **"+string(limit)) {
 			t.Errorf("docs/safety.md has no limit %q", limit)
 		}

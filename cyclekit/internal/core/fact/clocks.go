@@ -14,8 +14,9 @@ const Heartbeat = 10 * time.Second
 // API server, and saw a condition hold. The zero value has counted nothing.
 type Clocks struct {
 	all []clock
-	// last is when they last gained.
-	last time.Time
+	// last is when they last gained, and unproven how long the API server had been silent by then.
+	last     time.Time
+	unproven time.Duration
 	// patience is how much may go unsaved after a restart, or 0 if there was none.
 	patience time.Duration
 }
@@ -90,9 +91,14 @@ func (c *Clocks) running() bool {
 }
 
 // gain adds the time since the last decision. Of a longer gap than was asked for, the
-// process may have been frozen for the rest.
-func (c *Clocks) gain(now time.Time) {
-	gap := min(max(now.Sub(c.last), 0), Heartbeat+time.Second)
+// process may have been frozen for the rest, and what was gained with no word from the API
+// server comes off that.
+func (c *Clocks) gain(now, contact time.Time) {
+	gap := max(now.Sub(c.last), 0)
+	if gap > Heartbeat+time.Second {
+		gap = Heartbeat + time.Second - c.unproven
+	}
+	c.unproven = min(max(now.Sub(contact), 0), Heartbeat)
 	for i := range c.all {
 		if k := &c.all[i]; k.running {
 			k.elapsed += gap

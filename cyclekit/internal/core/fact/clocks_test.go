@@ -77,7 +77,7 @@ func TestWhenClocksEarnAWrite(t *testing.T) {
 		c, now := tc.clocks, time.Unix(1e9, 0)
 		var saves []time.Duration
 		for up := false; !up; now = now.Add(Heartbeat) {
-			c.gain(now)
+			c.gain(now, now)
 			c.RunTransient("down", time.Minute)
 			if up = c.Run("wait", 20*time.Minute); c.WorthSaving() {
 				stored := c.Store()

@@ -104,7 +104,7 @@ func (p *Pass) Tick() error {
 		}
 	}
 	p.blind = false
-	p.Clocks.gain(p.Now.Time)
+	p.Clocks.gain(p.Now.Time, p.Contact)
 	return nil
 }
 

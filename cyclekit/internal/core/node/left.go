@@ -55,11 +55,9 @@ func (p *pass) leaveBehind(left []*corev1.Pod) error {
 		if own == nil || ending(*own) {
 			continue
 		}
-		for _, j := range p.Journals {
-			if j != &p.Journal && j.Unreadable == nil && j.Evicting && findWorkload(j.CycleNodeStatus, key) != nil {
-				p.WakeIn(minPoll)
-				return holdFor("node %s to evict its pods of %s", j.Spec.Node.Name, key)
-			}
+		if j := p.evictingPeer(key); j != nil {
+			p.WakeIn(minPoll)
+			return holdFor("node %s to evict its pods of %s", j.Spec.Node.Name, key)
 		}
 		moved = append(moved, own)
 	}

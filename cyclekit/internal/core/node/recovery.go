@@ -47,7 +47,7 @@ func (p *pass) whole(again bool, among func(*v1.MovedWorkload) bool) error {
 			p.WakeIn(statusLag - age)
 			return holdFor("the status of %s to catch up", key)
 		}
-		p.lacking = key
+		p.lacking, p.besideEviction = key, p.evictingPeer(key) != nil
 		p.WakeIn(soakPoll)
 		return waitFor("%s to have %d Ready pods, not %d", key, need, w.Ready)
 	}

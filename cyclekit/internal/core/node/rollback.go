@@ -202,10 +202,7 @@ func (p *pass) drainSurplus() error {
 	if err != nil {
 		return err
 	}
-	if err := p.readyToEmpty(&p.drain.surplus, node, pods); err != nil {
-		if w, waits := waitIn(err); waits {
-			return p.keepBothIf(p.Clocks.Run(clockSurplus, p.orders.Cycling), "the replacement is not drained: "+w.reason)
-		}
+	if err := p.surplusReadyToEmpty(node, pods); err != nil {
 		return err
 	}
 	e := &fact.Evict{Pods: pods, Settings: p.orders.Settings, Gentle: true}
@@ -222,7 +219,15 @@ func (p *pass) drainSurplus() error {
 	return p.keepBothIf(p.Clocks.Run(clockSurplus, p.orders.Cycling), fmt.Sprint("the replacement is not drained: ", cmp.Or(err, errors.New(e.Progress.Waiting))))
 }
 
-// awaitPodsOfDeletedNode waits while a surplus that has had a Node still has pods. They
+func (p *pass) surplusReadyToEmpty(node *corev1.Node, pods []corev1.Pod) error {
+	err := p.readyToEmpty(&p.drain.surplus, node, pods)
+	if w, waits := waitIn(err); waits {
+		return p.keepBothIf(p.Clocks.Run(clockSurplus, p.orders.Cycling), "the replacement is not drained: "+w.reason)
+	}
+	return err
+}
+
+// awaitPodsOfDeletedNode waits while a surplus that has had a Node still has data or pods. Those
 // run on while its kubelet registers anew, and are collected if it does not.
 func (p *pass) awaitPodsOfDeletedNode() error {
 	// A member whose Node has just been deleted looks like one that is yet to join, and may be taken for ours.
@@ -234,6 +239,9 @@ func (p *pass) awaitPodsOfDeletedNode() error {
 		return nil
 	}
 	pods, err := p.pods(name, true)
+	if err == nil {
+		err = p.surplusReadyToEmpty(&corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: name}}, pods)
+	}
 	if err != nil || !slices.ContainsFunc(pods, func(pod corev1.Pod) bool { return drain.Movable(&pod) }) {
 		return err
 	}

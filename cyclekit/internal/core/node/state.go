@@ -6,6 +6,7 @@
 package node
 
 import (
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -52,6 +53,8 @@ type State struct {
 	// lacking is the workload that was last waited for, and wholeAt when none was.
 	lacking fact.Workload
 	wholeAt time.Time
+	// besideEviction is set if another node was evicting that workload's pods then.
+	besideEviction bool
 
 	// recorded is when it was told of as replaced.
 	recorded time.Time
@@ -177,3 +180,12 @@ func (s *State) Release() bool {
 
 // AwaitsBudget reports whether a change to a disruption budget could let it go on.
 func (s *State) AwaitsBudget() bool { return s.drain.refused || s.Evicting }
+
+// AwaitsEviction reports whether the pods that it misses may be among those that another node has
+// just moved. Their workload can show that before the eviction is answered, and then not change again.
+func (s *State) AwaitsEviction(moved []*corev1.Pod) bool {
+	return s.besideEviction && s.Status.Step == v1.StepRecovering && slices.ContainsFunc(moved, func(pod *corev1.Pod) bool {
+		owner, _ := fact.OwnerOf(pod)
+		return owner == s.lacking
+	})
+}

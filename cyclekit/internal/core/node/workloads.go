@@ -187,6 +187,16 @@ func (p *pass) sharedWorkloads(key fact.Workload) (shared []*v1.MovedWorkload) {
 	return shared
 }
 
+// evictingPeer returns another node that may be evicting an owner's pods just now, or nil.
+func (p *pass) evictingPeer(key fact.Workload) *fact.Journal {
+	for _, j := range p.Journals {
+		if j != &p.Journal && j.Unreadable == nil && j.Evicting && findWorkload(j.CycleNodeStatus, key) != nil {
+			return j
+		}
+	}
+	return nil
+}
+
 func (p *pass) noteEviction(pod *corev1.Pod) {
 	p.Clocks.Reset(clockStalled)
 	key, _ := fact.OwnerOf(pod)
