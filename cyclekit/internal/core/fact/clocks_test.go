@@ -14,6 +14,8 @@ type moment struct {
 	after time.Duration
 	// holds runs the clock, apiDown fails a Ping, and cutShort ends on a wait for the cloud.
 	holds, apiDown, cutShort bool
+	// silent is set if the API server has not been heard since the moment before.
+	silent bool
 }
 
 func play(m *Memory, limit time.Duration, moments ...moment) (wake time.Duration) {
@@ -21,6 +23,9 @@ func play(m *Memory, limit time.Duration, moments ...moment) (wake time.Duration
 	f.Now.Time = time.Unix(1e9, 0)
 	for _, at := range moments {
 		f.Now.Time = f.Now.Time.Add(at.after)
+		if !at.silent && !at.apiDown {
+			f.Contact = f.Now.Time
+		}
 		p := &Pass{Facts: f, Memory: m}
 		err := p.Tick()
 		if errors.Is(err, ErrAsked) {
@@ -54,6 +59,9 @@ func TestClocksCountObservedTime(t *testing.T) {
 		"Break":     {"time in which the condition did not hold is left out", []moment{holds(0), {after: 3 * s}, holds(9 * s)}, 3 * s, Heartbeat},
 		"Outage": {
 			"so is time without an API server", []moment{holds(0), {after: 10 * s, holds: true, apiDown: true}, holds(10 * s), holds(2 * s)}, 2 * s, Heartbeat,
+		},
+		"FrozenAfterSilence": {
+			"the API server may have been down before the stall", []moment{holds(0), {after: 8 * s, holds: true, silent: true}, holds(time.Hour)}, 11 * s, Heartbeat,
 		},
 		"CloudRead": {"a wait for a read is no break", []moment{holds(0), {after: s, cutShort: true}, holds(s)}, 2 * s, Heartbeat},
 		"NearlyUp":  {"it wakes just as the limit falls due", []moment{holds(0), holds(10 * s), holds(10 * s), holds(7 * s)}, 27 * s, 3 * s},

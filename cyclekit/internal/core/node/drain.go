@@ -98,6 +98,12 @@ func (p *pass) cordon() marks.Edit {
 
 // draining cordons the old node and moves its pods.
 func (p *pass) draining() error {
+	// Behind a broken watch, the pods to be forced could be those of a new machine of the same name.
+	if p.Clocks.Elapsed(clockForce) >= p.orders.Cycling {
+		if _, err := p.liveOld(); err != nil {
+			return err
+		}
+	}
 	old := p.old()
 	// Time may have passed since the replacement was confirmed, as across a restart.
 	if err := p.watchBoth(old != nil && !old.Spec.Unschedulable && !p.pass.confirmed); err != nil {

@@ -65,7 +65,7 @@ func (p *pass) obeyHalt() error {
 		case underRepair && p.Status.Failure == nil:
 		case fact.Ready(old) || !p.mayEnd(old):
 			return p.leave(turnedBack)
-		case !p.oldIsDown():
+		case !p.oldIsDown() || old == nil && p.Clocks.Elapsed(clockOldDown) < downAfter: // it may register anew
 			return holdFor("node %s to be Ready again or to stay down", p.Spec.Node.Name)
 		}
 	}

@@ -7,6 +7,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/types"
 
 	v1 "github.com/cyclekit/kit/cyclekit/api/v1"
 	"github.com/cyclekit/kit/cyclekit/internal/core/fact"
@@ -164,6 +165,9 @@ func (p *pass) forget(read *fact.Read, id *v1.NodeIdentity) error {
 	switch {
 	case same:
 		return p.Mark("forget", node, false, liftingFor(read, id))
+	// It has landed late, so the next machine's Node may have been chosen by another request since.
+	case p.stray && reborn(read, id):
+		return p.Mark("forget", node, false, marks.Edit{LiftShared: true, Release: []types.UID{p.Spec.RequestUID}})
 	// A kubelet that we do not know may be that of a machine which read does not show yet.
 	case reborn(read, id) || id.UID != "" && !recognises(id, node) && fact.Ready(node):
 		return p.Mark("forget", node, false, marks.Edit{LiftAll: true})

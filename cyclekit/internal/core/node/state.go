@@ -37,6 +37,8 @@ type State struct {
 	released bool
 	// haltSeen is set if a live read showed its request halted before the orders did.
 	haltSeen bool
+	// stray is set if its journal has appeared without this process knowing.
+	stray bool
 	// startedUnready is set until an old node that was not Ready at the start is.
 	startedUnready bool
 	// lastLook is when a limit fell due, until live reads have been made since.
@@ -155,7 +157,7 @@ func Resume(j *v1.CycleNodeStatus) *State {
 func Stray(j *v1.CycleNodeStatus) *State {
 	journal.Unsent(j)
 	s := Resume(j)
-	s.haltSeen = true
+	s.haltSeen, s.stray = true, true
 	return s
 }
 

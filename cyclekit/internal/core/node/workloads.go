@@ -144,7 +144,7 @@ func (p *pass) noteWorkload(w *fact.ReadWorkload) {
 type baselineRead struct {
 	version string
 	at      time.Time
-	// full is set if the baseline cannot rise unless the workload grows.
+	// full is set if the baseline cannot rise unless the workload grows. Only an owner that says how many pods it wants is.
 	full bool
 }
 
@@ -152,7 +152,7 @@ func (p *pass) noteBaseline(w *fact.ReadWorkload, baseline int32) {
 	if p.drain.baselines == nil {
 		p.drain.baselines = map[fact.Workload]baselineRead{}
 	}
-	p.drain.baselines[w.Workload] = baselineRead{w.Version, w.At, baseline >= w.Replicas}
+	p.drain.baselines[w.Workload] = baselineRead{w.Version, w.At, baseline >= w.Replicas && !w.Uncounted}
 }
 
 // raiseBaseline follows a workload that lacked pods, up to the last eviction. Otherwise:
@@ -162,9 +162,14 @@ func (p *pass) noteBaseline(w *fact.ReadWorkload, baseline int32) {
 //  3. That one crashes on the new node, and two Ready pods pass for a recovery.
 func (p *pass) raiseBaseline(noted *v1.MovedWorkload, owners *ownerReader) error {
 	key := keyOf(noted)
-	// An operator may answer a refusal with another replica, and an autoscaler may add one at any time.
-	age := p.Since(p.drain.baselines[key].at)
-	mayGrow := len(noted.Evictions) == 0 && slices.Contains(p.drain.held, key) && age >= time.Second || age >= baselineLife
+	var mayGrow bool
+	switch age := p.Since(p.drain.baselines[key].at); {
+	case len(noted.Evictions) == 0: // an operator may answer a refusal with another replica
+		mayGrow = slices.Contains(p.drain.held, key) && age >= time.Second
+	case noted.Baseline == 1 && p.orders.Spec.CycleSettings.SingleReplica == v1.SingleReplicaRestart: // no eviction will follow
+	default: // an autoscaler may add one between two evictions
+		mayGrow = age >= baselineLife
+	}
 	if p.drain.baselines[key].full && !mayGrow {
 		return nil
 	}
