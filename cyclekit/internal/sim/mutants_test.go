@@ -10,6 +10,8 @@ var mutants = []mutant{
 	// Observed time.
 	without("frozen-time-is-not-counted", Deadlines, never("fact/clocks.go", "gap > Heartbeat+time.Second")),
 	without("frozen-mark-is-not-sent", Capacity, never("fact/timeouts.go", "is && len(mark.Nodes) == 1")),
+	without("frozen-request-reads-again", TrueEnding, never("request/decide.go", "p.Stalled()")),
+	without("booting-node-is-not-useless", Deadlines, never("nodegroup/missing.go", "p.group.booting(node, p.Now.Time)")),
 	without("ping-before-counting", Deadlines, never("fact/pass.go", "(p.blind || p.Clocks.running()) && p.Now.Time.Sub(p.Contact) >= Heartbeat")),
 	without("clock-stops-with-its-condition", Deadlines, always("fact/clocks.go", "(k.renewed || «cutShort» && k.running)")),
 	without("restart-resets-transient-clocks", Pods, always("fact/clocks.go", "«!k.transient» && k.elapsed >= time.Second")),

@@ -40,6 +40,8 @@ func (p *pass) findMissing(reads []*fact.Read, criteria fact.Criteria) (m missin
 			m.why = fmt.Sprintf("node %s has failed on the present template; publish another, or delete the failed request", node.Name)
 		case criteria.Changed(node, member) == "":
 			m.why = fmt.Sprintf("node %s is not Ready on the present template; wait for it, repair it, or publish another", node.Name)
+		case len(failures) == 0 && p.group.booting(node, p.Now.Time):
+			m.why = fmt.Sprintf("node %s is still starting; wait for it", node.Name)
 		case !fact.CutOff(node) && covers(p.policy, member, node) && member.State == providers.InService:
 			m.again = append(m.again, node.Name)
 		case len(failures) > 0:

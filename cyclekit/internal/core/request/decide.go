@@ -172,6 +172,9 @@ func (s *State) Runs(uid types.UID) bool { return s.run != nil && s.run.uid == u
 // Decide moves the request of s's name on as far as the facts allow, and says what to do next.
 func Decide(s *State, f Facts) Decision {
 	p := &pass{State: s, run: s.run, Pass: fact.Pass{Facts: f.Facts, Memory: &s.memory}, locks: f.Locks, fleet: f.Fleet}
+	if p.Stalled() {
+		p.pass.current, p.pass.queried = false, false
+	}
 	err := p.prepare()
 	switch {
 	case err == nil && p.run != nil:
