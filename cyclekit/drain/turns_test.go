@@ -54,7 +54,7 @@ func TestEvictionsUnderOneBudgetTakeTurns(t *testing.T) {
 					})
 				}
 				all.Wait()
-				r.same(evicted, int(c.workload.Replicas))
+				r.same(evicted, c.workload.Replicas)
 				r.same(last, c.last)
 			})
 		})
