@@ -10,8 +10,10 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/cyclekit/kit/cyclekit/internal/hostname"
@@ -87,8 +89,8 @@ func (d *Drainer) prepare(ctx context.Context, name string, pods []corev1.Pod) (
 		d = &Drainer{d.client, d.settings}
 		d.since = afterCordon(node)
 	}
-	if eases && node.Spec.Unschedulable {
-		return d, nil, d.editNode(ctx, node, hostname.Hide)
+	if eases && metav1.HasLabel(node.ObjectMeta, corev1.LabelHostname) {
+		return d, nil, d.editNode(ctx, name, hideIfCordoned)
 	}
 	return d, nil, nil
 }
@@ -103,15 +105,29 @@ func afterCordon(node *corev1.Node) time.Time {
 	return time.Time{}
 }
 
-func (d *Drainer) editNode(ctx context.Context, node *corev1.Node, edit func(*corev1.Node)) error {
-	after := node.DeepCopy()
-	if edit(after); len(after.Labels) == len(node.Labels) && len(after.Annotations) == len(node.Annotations) {
-		return nil
-	}
-	if err := d.client.Patch(ctx, after, client.MergeFromWithOptions(node, client.MergeFromWithOptimisticLock{})); err != nil {
-		return fmt.Errorf("changing the label %s of node %q: %w", corev1.LabelHostname, node.Name, err)
+// editNode changes the hostname label. A Node that someone else has written meanwhile is read again.
+func (d *Drainer) editNode(ctx context.Context, name string, edit func(*corev1.Node)) error {
+	err := retry.RetryOnConflict(retry.DefaultBackoff, func() error {
+		node := &corev1.Node{}
+		if err := d.get(ctx, "", name, node); err != nil {
+			return err
+		}
+		after := node.DeepCopy()
+		if edit(after); len(after.Labels) == len(node.Labels) && len(after.Annotations) == len(node.Annotations) {
+			return nil
+		}
+		return d.client.Patch(ctx, after, client.MergeFromWithOptions(node, client.MergeFromWithOptimisticLock{}))
+	})
+	if err != nil {
+		return fmt.Errorf("changing the label %s of node %q: %w", corev1.LabelHostname, name, err)
 	}
 	return nil
+}
+
+func hideIfCordoned(node *corev1.Node) {
+	if node.Spec.Unschedulable {
+		hostname.Hide(node)
+	}
 }
 
 // Abandon puts back what an unfinished drain has taken off a node and its pods. It leaves
@@ -124,11 +140,7 @@ func (d *Drainer) Abandon(ctx context.Context, node string) error {
 	if err := d.RestoreLabels(ctx, pods); err != nil || !d.easeSpread {
 		return err
 	}
-	var object corev1.Node
-	if err := d.get(ctx, "", node, &object); err != nil {
-		return err
-	}
-	return d.editNode(ctx, &object, hostname.Restore)
+	return d.editNode(ctx, node, hostname.Restore)
 }
 
 // Pods lists the pods on a node. It fails if the client sees only some namespaces.

@@ -2,15 +2,18 @@ package drain_test
 
 import (
 	"context"
+	"fmt"
 	"testing"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/client/interceptor"
 
 	"github.com/cyclekit/kit/cyclekit/drain"
 	"github.com/cyclekit/kit/cyclekit/sandbox"
@@ -87,22 +90,45 @@ func TestPodSurge(t *testing.T) {
 	}
 }
 
+func spreadOverHosts(p *corev1.Pod) {
+	p.Spec.TopologySpreadConstraints = []corev1.TopologySpreadConstraint{{MaxSkew: 1, TopologyKey: corev1.LabelHostname, WhenUnsatisfiable: corev1.DoNotSchedule}}
+}
+
+func (r *rig) hostname() string {
+	var node corev1.Node
+	r.must(r.client.Get(r.Context(), client.ObjectKey{Name: r.node}, &node))
+	return node.Labels[corev1.LabelHostname]
+}
+
 func TestHostSpreadIsEasedUntilTheDrainIsAbandoned(t *testing.T) {
 	virtual(t, func(r *rig) {
-		r.pod("spread", func(p *corev1.Pod) {
-			p.Spec.TopologySpreadConstraints = []corev1.TopologySpreadConstraint{{MaxSkew: 1, TopologyKey: corev1.LabelHostname, WhenUnsatisfiable: corev1.DoNotSchedule}}
-		})
-		hostname := func() string {
-			var node corev1.Node
-			r.must(r.client.Get(r.Context(), client.ObjectKey{Name: r.node}, &node))
-			return node.Labels[corev1.LabelHostname]
-		}
+		r.pod("spread", spreadOverHosts)
 		r.cordon()
 		d := r.drainer(drain.WithHostSpreadEased())
 		r.finish(d)
-		r.same(hostname(), "")
+		r.same(r.hostname(), "")
 		r.must(d.Abandon(r.Context(), r.node))
-		r.same(hostname(), r.node)
+		r.same(r.hostname(), r.node)
+	})
+}
+
+// A cordon is followed by a taint, and a kubelet writes the status at any time.
+func TestHostSpreadIsEasedOnANodeThatOthersWrite(t *testing.T) {
+	virtual(t, func(r *rig) {
+		r.pod("spread", spreadOverHosts)
+		r.cordon()
+		patches := 0
+		busy := r.intercepted(interceptor.Funcs{Patch: func(ctx context.Context, c client.WithWatch, obj client.Object, patch client.Patch, opts ...client.PatchOption) error {
+			if patches++; patches%2 == 1 {
+				r.patch(&corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: r.node}}, fmt.Sprintf(`{"metadata":{"labels":{"write":"%d"}}}`, patches))
+			}
+			return c.Patch(ctx, obj, patch, opts...)
+		}})
+		d := drain.New(busy, drain.WithHostSpreadEased())
+		r.finish(d)
+		r.same(r.hostname(), "")
+		r.must(d.Abandon(r.Context(), r.node))
+		r.same(r.hostname(), r.node)
 	})
 }
 
