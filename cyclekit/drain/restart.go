@@ -24,7 +24,9 @@ type restartable struct{ appsv1.Deployment }
 // if the pod is its workload's only replica, it returns why not.
 func (d *Drainer) restartable(ctx context.Context, pod *corev1.Pod) (r *restartable, whyNot string, err error) {
 	o, err := d.owner(ctx, pod)
-	if err != nil || o.replicas != 1 || !Ready(pod) {
+	// A restart ends by scaling the old ReplicaSet to zero, before its pod shows as deleted.
+	scaledAway := o.replicas == 0 && o.deployment != ""
+	if err != nil || o.replicas != 1 && !scaledAway || !Ready(pod) {
 		return nil, "", err
 	}
 	if o.deployment == "" {
@@ -35,6 +37,8 @@ func (d *Drainer) restartable(ctx context.Context, pod *corev1.Pod) (r *restarta
 		return nil, "", err
 	}
 	switch rolling := r.Spec.Strategy.RollingUpdate; {
+	case scaledAway && !r.begun(pod):
+		return nil, "", nil
 	case r.Spec.Paused:
 		return nil, "its Deployment is paused", nil
 	case r.Spec.Strategy.Type == appsv1.RecreateDeploymentStrategyType:

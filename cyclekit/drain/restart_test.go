@@ -27,6 +27,20 @@ func TestRestartMovesASingleReplicaWithoutDowntime(t *testing.T) {
 	})
 }
 
+func TestRestartLeavesAloneAPodThatItHasJustScaledAway(t *testing.T) {
+	virtual(t, func(r *rig) {
+		r.deploy(sandbox.Workload{Name: "solo", MinAvailable: "1"})
+		r.cordon()
+		d, stale := r.drainer(drain.WithRollingRestart()), r.pods()
+		r.step(d)
+		r.eventually(func() bool { return r.pods()[0].DeletionTimestamp != nil })
+		progress, err := d.Evict(r.Context(), stale)
+		r.must(err)
+		r.same(workloads(progress), []string{})
+		r.says(progress.Waiting, "rolling restart")
+	})
+}
+
 func TestRestartKeepsTheOldPodIfTheNewOneHasNowhereToGo(t *testing.T) {
 	virtual(t, func(r *rig) {
 		r.deploy(sandbox.Workload{Name: "solo"})
