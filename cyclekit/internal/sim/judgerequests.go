@@ -123,7 +123,8 @@ func (j *judge) generated(r *requestRecord, request *v1.CycleNodeRequest) {
 
 // nodeBegan checks a node that a process has taken up.
 func (j *judge) nodeBegan(from origin, ahead *fact.Journal) {
-	if from.journal != nil || from.request == nil {
+	// One that it has read from a journal was started earlier, even if that has been deleted since.
+	if from.journal != nil || from.request == nil || ahead.ResourceVersion != "" {
 		return
 	}
 	if max(from.request.paused, j.leader.thaws) < j.now-time.Minute {

@@ -102,6 +102,10 @@ var mutants = []mutant{
 	without("cut-off-surplus-is-left", Reachable, always("node/rollback.go", "p.mayEnd(node)")),
 	without("cordon-outlasts-the-journal", Cordoned, never("node/identity.go", "read != nil && read.Leaving(id)"), never("node/finish.go", "p.cloud.sent")),
 	without("termination-in-doubt-is-not-turned-back", Cordoned, always("node/terminate.go", "p.drain.confirmed && !p.cloud.sent && p.callInDoubt() <= 0")),
+	without("uncalled-termination-goes-back", Ends, never("node/terminate.go", "waits && p.store.uncalled")),
+	without("called-termination-does-not-go-back", Cordoned, swap("node/cloud.go", "p.callInDoubt() > 0, false, «false»", "p.store.uncalled")),
+	without("late-cordon-is-lifted-before-the-surplus", Capacity, skip("node/rollback.go", `p.Mark("lift late cordon", old, true, uncordoned())`)),
+	without("looks-do-not-outlast-their-reads", Gates, never("request/start.go", "p.Since(p.pass.firstLook) > maxLooking")),
 
 	// Capacity and width.
 	without("replacement-serves-at-the-cordon", Capacity, skip("node/queue.go", "p.replacementServes(true)")),
@@ -110,7 +114,7 @@ var mutants = []mutant{
 	without("replacement-serves-at-the-end", Capacity, skip("node/terminate.go", "p.replacementServes(true)")),
 	without("freeze-ages-what-was-read", Capacity, never("node/decide.go", "p.Stalled()")),
 	without("freeze-ages-a-read-of-the-cloud", Capacity, always("fact/group.go", "now.Sub(e.Began.Time) <= longestRead")),
-	without("old-node-is-uncordoned-first", Capacity, skip("node/rollback.go", "p.uncordon()")),
+	without("old-node-is-uncordoned-first", Capacity, skip("node/rollback.go", "p.uncordon()"), never("node/rollback.go", "p.Status.Step == v1.StepRollingBack")),
 	without("old-node-is-ready-in-a-rollback", Capacity, never("node/rollback.go", "if «!fact.Ready(old)» {")),
 	without("concurrency", Width, always("node/queue.go", "cordoned < p.orders.Concurrency")),
 	without("place-is-kept-until-the-end-is-certain", Width, always("node/terminate.go", "return «p.cloud.final» &&")),

@@ -201,7 +201,7 @@ func (p *pass) call() error {
 	}
 	p.keepState(asked.Answer)
 	expires := p.Now.Time.Add(intentLife)
-	p.cloud.inDoubt, p.cloud.settle = p.callInDoubt() > 0, false
+	p.cloud.inDoubt, p.cloud.settle, p.store.uncalled = p.callInDoubt() > 0, false, false
 	p.Status.Intent = &v1.Intent{Call: asked.Answer.Intent, Expires: metav1.NewMicroTime(expires)}
 	send := &fact.Step{Step: asked.Step, Expires: expires}
 	send.Step.State, send.Step.Intent = providers.State(p.Status.ProviderState), asked.Answer.Intent

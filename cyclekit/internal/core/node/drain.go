@@ -96,6 +96,10 @@ func (p *pass) cordon() marks.Edit {
 	return marks.Edit{Add: append([]marks.Shared{marks.Cordon, marks.Exclude}, p.shields()...)}
 }
 
+func uncordoned() marks.Edit {
+	return marks.Edit{Lift: []marks.Shared{marks.Cordon, marks.Exclude, marks.NoHostname}}
+}
+
 // draining cordons the old node and moves its pods.
 func (p *pass) draining() error {
 	// Behind a broken watch, the pods to be forced could be those of a new machine of the same name.

@@ -190,6 +190,12 @@ func (p *pass) drainSurplus() error {
 		if !fact.Ready(old) {
 			return p.keepBothIf(p.Clocks.RunTransient(clockOldDown, downAfter), "the old node is not Ready, so its replacement has to stay")
 		}
+		// A cordon whose write timed out may have landed since the rollback looked for one.
+		if p.Status.Step == v1.StepRollingBack {
+			if err := p.Mark("lift late cordon", old, true, uncordoned()); err != nil {
+				return err
+			}
+		}
 	}
 	// One that was not serving may be by the time that a retry is made, so there is none.
 	if _, err := fact.Ask(&p.Pass, "cordon "+node.Name, &fact.Mark{Nodes: []*corev1.Node{node}, Edit: p.cordon(), Exact: true}); err != nil {

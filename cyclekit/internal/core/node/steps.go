@@ -86,7 +86,7 @@ func Table() []Row {
 		{from(v1.StepSoaking), soaked, isRetired, v1.StepFinished},
 		{from(v1.StepSoaking), soaked, always, v1.StepConfirming},
 		{from(v1.StepConfirming), confirmed, always, v1.StepTerminating},
-		{from(v1.StepConfirming), podFound, always, v1.StepDraining},
+		{from(v1.StepConfirming, v1.StepTerminating), podFound, always, v1.StepDraining},
 		{from(v1.StepConfirming), relapsed, always, v1.StepRecovering},
 		{from(v1.StepTerminating), terminated, terminateFirst, v1.StepJoining},
 		{from(v1.StepTerminating), terminated, recoversLast, v1.StepRecovering},

@@ -29,6 +29,8 @@ type storeState struct {
 	unsure bool
 	// removed is set if someone has removed the stored one.
 	removed bool
+	// uncalled is set from Confirming's end until a call to end the old machine is stored, or may be.
+	uncalled bool
 	// crossChecked is set once its names have been compared with the cloud's and the cluster's.
 	crossChecked bool
 	// damage is why a journal that looked sound cannot be used.
@@ -101,7 +103,7 @@ func (p *pass) reload() error {
 	if err != nil {
 		return err
 	}
-	s.stale, s.unsure, p.pass = 0, false, passState{}
+	s.stale, s.unsure, s.uncalled, p.pass = 0, false, false, passState{}
 	p.Forget()
 	p.cloud = cloudState{after: p.Now, sent: p.cloud.sent}
 	switch {

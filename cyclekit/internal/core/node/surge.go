@@ -218,7 +218,7 @@ func (p *pass) uncordon() error {
 		return err
 	}
 	if old != nil {
-		if err := p.Mark("uncordon", old, true, marks.Edit{Lift: []marks.Shared{marks.Cordon, marks.Exclude, marks.NoHostname}}); err != nil {
+		if err := p.Mark("uncordon", old, true, uncordoned()); err != nil {
 			return err
 		}
 		if err := p.restoreLabels(old.Name); err != nil {

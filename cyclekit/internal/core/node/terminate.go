@@ -69,6 +69,7 @@ func (p *pass) confirming() error {
 	listed := p.pass.listed
 	err = p.leave(confirmed)
 	p.pass, p.drain.confirmed = passState{confirmed: true, turn: true, listed: listed}, true
+	p.store.uncalled = true
 	return err
 }
 
@@ -127,7 +128,11 @@ func (p *pass) guardTermination(read *fact.Read) error {
 	if err := p.followOld(read, old); err != nil {
 		return err
 	}
-	return p.stillEmpty(old)
+	err = p.stillEmpty(old)
+	if _, waits := waitIn(err); waits && p.store.uncalled {
+		return p.backToDraining(err) // which has a deadline, and can be rolled back
+	}
+	return err
 }
 
 // terminating ends the old machine, and waits until it is gone.

@@ -90,7 +90,8 @@ type run struct {
 
 // passState lasts to the end of a pass.
 type passState struct {
-	looks int
+	looks     int
+	firstLook time.Time
 	// current is set once the request has been read live, and reported once its progress
 	// has been written.
 	current, reported bool

@@ -20,15 +20,16 @@ import (
 )
 
 const (
-	// maxLooks bounds a pass, so that its answers do not grow old.
-	maxLooks = 50
+	// maxLooks and maxLooking bound a pass, so that its answers do not grow old.
+	maxLooks, maxLooking = 50, 20 * time.Second
 	// maxStarts stops a node that keeps coming back without a failure to show.
 	maxStarts = 5
 )
 
 // fill starts nodes until width are in flight. It returns errClosed if a gate stops it.
 func (p *pass) fill(width int) error {
-	for ; p.places() < width && p.queue.left() > 0; p.pass.looks++ {
+	p.pass.firstLook = cmp.Or(p.pass.firstLook, p.Now.Time)
+	for p.places() < width && p.queue.left() > 0 {
 		if p.pass.looks >= maxLooks {
 			p.WakeIn(0)
 			return nil
@@ -46,9 +47,17 @@ func (p *pass) fill(width int) error {
 		if err := p.look(c); err != nil {
 			return err
 		}
-		p.Forget()
+		p.looked()
 	}
 	return nil
+}
+
+// looked ends a look. Time is checked only here, so that the slowest API client gets one done.
+func (p *pass) looked() {
+	if p.pass.looks++; p.Since(p.pass.firstLook) > maxLooking {
+		p.pass.looks = maxLooks
+	}
+	p.Forget()
 }
 
 // places counts the nodes in flight that take one up.
@@ -166,8 +175,7 @@ func (p *pass) start(c *choice, candidate node.Candidate) error {
 func (p *pass) began(c *choice, j *fact.Journal) error {
 	p.queue.start(c, j)
 	p.status.ClosedGate = nil
-	p.pass.looks++
-	p.Forget()
+	p.looked()
 	return errStarted
 }
 
