@@ -37,7 +37,7 @@ func (c *Cluster) ListFreezes(ctx context.Context, e *fact.ListFreezes) error {
 func (c *Cluster) WatchFreezes(changed func()) {
 	c.Go(func(ctx context.Context) {
 		wait.UntilWithContext(ctx, func(ctx context.Context) {
-			w, err := c.Live.Watch(ctx, &v1.CycleFreezeList{})
+			w, err := c.Live.Watch(ctx, &v1.CycleFreezeList{}, fromAnyVersion())
 			if err != nil {
 				return
 			}

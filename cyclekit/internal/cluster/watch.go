@@ -131,3 +131,9 @@ func (c *Cluster) LivePods(ctx context.Context, node string) ([]corev1.Pod, erro
 	}
 	return pods.Items, nil
 }
+
+// fromAnyVersion starts a watch with what the API server has cached. With no version, the server first waits for
+// that cache to reach etcd's revision. With an etcd too old to report progress, the watch then fails after 3 s.
+func fromAnyVersion() *client.ListOptions {
+	return &client.ListOptions{Raw: &metav1.ListOptions{ResourceVersion: "0"}}
+}

@@ -10,7 +10,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/resourceversion"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -150,10 +152,10 @@ func (c *Cluster) eachPod(ctx context.Context, namespace string, selector *metav
 // effort: the caller also polls.
 func (c *Cluster) WatchWorkload(from fact.Watch, changed func()) (stop func()) {
 	return c.Go(func(ctx context.Context) {
-		// With no version given, the watch starts with the object as it is now. An old
-		// version could be refused as expired.
+		// The object's own version could be refused as expired.
 		_, list := emptyWorkload(from.Workload.Kind)
-		var scope client.ListOption = client.MatchingFields{"metadata.name": from.Workload.Name}
+		scope := fromAnyVersion()
+		scope.FieldSelector = fields.OneTermEqualSelector("metadata.name", from.Workload.Name)
 		if list == nil {
 			list, scope = &corev1.PodList{}, &client.ListOptions{Raw: &metav1.ListOptions{ResourceVersion: from.Version}}
 		}
@@ -168,7 +170,11 @@ func (c *Cluster) WatchWorkload(from fact.Watch, changed func()) (stop func()) {
 				owner, _ := fact.OwnerOf(pod)
 				ok = owner == from.Workload
 			}
-			if ok && now.GetResourceVersion() != from.Version {
+			if !ok {
+				continue
+			}
+			// It may start with an older version, or have none to compare with.
+			if order, err := resourceversion.CompareResourceVersion(now.GetResourceVersion(), from.Version); order > 0 || err != nil {
 				changed()
 				return
 			}
