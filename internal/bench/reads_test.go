@@ -11,8 +11,8 @@ import (
 )
 
 // The goals for the calls to Kubernetes that one node costs.
-// Not every shape meets the first yet, so only writesLimit fails a run.
-const writesGoal, writesLimit, readsGoal = 16, 20, 25
+// LaunchInstances misses the first by one write, so only writesLimit fails a run.
+const writesGoal, writesLimit, readsGoal = 16, 18, 25
 
 // reads counts what a controller asks of the API server without changing anything.
 type reads struct {

@@ -34,7 +34,7 @@ type cloudState struct {
 	// news is when a Node last came or went, or a call was made. Any new read may show what
 	// that was about, but one begun afterwards is sure to be made.
 	news fact.Moment
-	// due is when to poll next, and launched when the last call for a machine was made.
+	// due is when to poll next, and launched when the last call was made.
 	due, launched time.Time
 	// timed is set if due is for a read of its own, and not for one that is under way by then.
 	timed bool

@@ -166,6 +166,11 @@ func (p *pass) terminating() error {
 	if !p.surges() && status.Intent == nil {
 		return p.leave(neverTerminated) // it has gone by itself
 	}
+	// If the machine went at once, its Node is still being marked unready and tainted, and a deletion would conflict.
+	if settled := p.cloud.launched.Add(minPoll); p.Now.Time.Before(settled) && p.old() != nil {
+		p.WakeAt(settled)
+		return holdFor("node %s to stop changing", old.Name)
+	}
 	if !reborn(read, old) || p.surges() {
 		if err := p.forget(read, old); err != nil {
 			return err
