@@ -105,6 +105,8 @@ var mutants = []mutant{
 	without("uncalled-termination-goes-back", Ends, never("node/terminate.go", "waits && p.store.uncalled")),
 	without("called-termination-does-not-go-back", Cordoned, swap("node/cloud.go", "p.callInDoubt() > 0, false, «false»", "p.store.uncalled")),
 	without("late-cordon-is-lifted-before-the-surplus", Capacity, skip("node/rollback.go", `p.Mark("lift late cordon", old, true, uncordoned())`)),
+	without("late-journal-takes-no-second-place", Width, never("node/drain.go", "p.placeIsTaken()")),
+	without("ready-spell-hides-between-two-statuses", Pods, never("node/health.go", "s.drain.flips <= maxFlips")),
 	without("looks-do-not-outlast-their-reads", Gates, never("request/start.go", "p.Since(p.pass.firstLook) > maxLooking")),
 
 	// Capacity and width.
@@ -116,7 +118,7 @@ var mutants = []mutant{
 	without("freeze-ages-a-read-of-the-cloud", Capacity, always("fact/group.go", "now.Sub(e.Began.Time) <= longestRead")),
 	without("old-node-is-uncordoned-first", Capacity, skip("node/rollback.go", "p.uncordon()"), never("node/rollback.go", "p.Status.Step == v1.StepRollingBack")),
 	without("old-node-is-ready-in-a-rollback", Capacity, never("node/rollback.go", "if «!fact.Ready(old)» {")),
-	without("concurrency", Width, always("node/queue.go", "cordoned < p.orders.Concurrency")),
+	without("concurrency", Width, always("node/queue.go", "len(p.admittedPeers()) < p.orders.Concurrency"), never("node/drain.go", "«!p.drain.cordoned» && p.placeIsTaken()")),
 	without("place-is-kept-until-the-end-is-certain", Width, always("node/terminate.go", "return «p.cloud.final» &&")),
 	without("terminations-keep-to-concurrency", Width, never("node/terminate.go", "terminating >= p.orders.Concurrency")),
 	without("max-surge", Width, always("request/start.go", "p.places() < width")),
@@ -130,7 +132,7 @@ var mutants = []mutant{
 	without("call-in-doubt-is-waited-out", Size, always("node/rollback.go", "left <= 0")),
 	without("surge-is-undone", Size, never("node/rollback.go", "p.surges() && status.Intent != nil")),
 	without("unclaimed-machines-are-passed-on", Size, swap("node/state.go", "pool(f.Journals, c.Read)", "nil")),
-	without("failed-save-is-fenced", Width, always("node/store.go", "!p.store.unsure")),
+	without("failed-save-is-fenced", Width, always("node/store.go", "!p.store.unsure"), never("node/queue.go", "len(ahead) >= p.orders.Concurrency")),
 
 	// Residue.
 	without("marks-are-lifted", NoResidue, skip("node/finish.go", "p.liftMarks()")),

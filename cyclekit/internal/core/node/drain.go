@@ -30,6 +30,8 @@ type drainState struct {
 	cordoned bool
 	// seenDown is set once a live read has borne out that the old node is down.
 	seenDown bool
+	// flips counts the changes of its Ready condition between False and Unknown.
+	flips int
 	// refused is set if a budget refused the last eviction, and held has those pods' owners.
 	refused bool
 	held    []fact.Workload
@@ -112,6 +114,10 @@ func (p *pass) draining() error {
 	// Time may have passed since the replacement was confirmed, as across a restart.
 	if err := p.watchBoth(old != nil && !old.Spec.Unschedulable && !p.pass.confirmed); err != nil {
 		return err
+	}
+	if old != nil && !old.Spec.Unschedulable && !p.drain.cordoned && p.placeIsTaken() {
+		p.WakeIn(launchPoll)
+		return holdFor("room under concurrency")
 	}
 	if old != nil && (!p.drain.cordoned || !old.Spec.Unschedulable) {
 		if err := p.Mark("cordon", old, false, p.cordon()); err != nil {

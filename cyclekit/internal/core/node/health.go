@@ -58,6 +58,11 @@ func (s *State) NodeChanged(providerID string, known bool, before, after *corev1
 	// A decision might come too late to see a short spell of health.
 	was, is := fact.Condition(before, corev1.NodeReady), fact.Condition(after, corev1.NodeReady)
 	unseen := was.Status == is.Status && !was.LastTransitionTime.Equal(&is.LastTransitionTime) // by a watch that broke
+	// A Ready spell can hide between False and Unknown too. A node that keeps changing between those is down all the same.
+	if providerID == s.Spec.Node.ProviderID && before != nil && after != nil && was.Status != is.Status && !fact.Ready(before) && !fact.Ready(after) {
+		s.drain.flips++
+		unseen = s.drain.flips <= maxFlips
+	}
 	if providerID == s.Spec.Node.ProviderID && (fact.Ready(after) || unseen) {
 		s.oldIsReady()
 	}
@@ -67,6 +72,9 @@ func (s *State) NodeChanged(providerID string, known bool, before, after *corev1
 	}
 	return true
 }
+
+// maxFlips is how often a change between False and Unknown restarts the time that a node has been down.
+const maxFlips = 2
 
 func (s *State) oldIsReady() {
 	s.startedUnready, s.drain.seenDown = false, false

@@ -53,14 +53,30 @@ func (p *pass) queued() error {
 	return p.save()
 }
 
-func (p *pass) hasRoom() bool {
-	cordoned := 0
+// admittedPeers returns the request's other nodes that have a place under concurrency.
+func (p *pass) admittedPeers() (peers []*fact.Journal) {
 	for _, j := range p.Journals {
 		if j != &p.Journal && j.Status.CordonedAt != nil && j.TakesPlace() && (j.Owner == p.Spec.RequestUID || j.Spec.RequestUID == p.Spec.RequestUID) {
-			cordoned++
+			peers = append(peers, j)
 		}
 	}
-	return cordoned < p.orders.Concurrency
+	return peers
+}
+
+func (p *pass) hasRoom() bool { return len(p.admittedPeers()) < p.orders.Concurrency }
+
+// placeIsTaken reports whether a node that has a place, but no cordon yet, has to let others go first.
+// Those with a cordon do, and then those that are earlier by name. Otherwise:
+//
+//  1. The controller dies while the save that takes the last place is on its way.
+//  2. The next gives that place to another node, and the save lands.
+//  3. A third finds both journals, and cordons both nodes.
+func (p *pass) placeIsTaken() bool {
+	ahead := slices.DeleteFunc(p.admittedPeers(), func(j *fact.Journal) bool {
+		node := p.Nodes.Get(j.Spec.Node.Name)
+		return j.Name > p.Name && j.Status.Step == v1.StepDraining && node != nil && !node.Spec.Unschedulable
+	})
+	return len(ahead) >= p.orders.Concurrency
 }
 
 // obeyWindow turns back a node that the end of its window finds with no cordon.
